@@ -55,6 +55,34 @@ class ExactTest(test_profile.StandInTest):
         self.assertGreater(passes, 3)
         self.assertEqual((events["counted gemm"], events["replayed gemm"]), (2 * passes, 0))
 
+    def test_launches_that_follow_each_other_share_a_start(self):
+        self.exact("start(0)\nfor size in 3 * list(range(20, 60)): gpu.work(f'sized{size}', size)", "-b", "dram",
+                   "--replay", "never")
+        self.assertEqual(self.events()["profiler started"], 2)  # for 40 works in a row, as a start holds 32
+        kernels = self.kernels()
+        for size in range(20, 60):
+            self.assertEqual(kernels[f"sized{size}"]["metrics"]["dram.read"]["overall"], 64 * size)
+
+    def test_counted_launches_and_the_fills_between_them_are_recorded_as_a_trace_has_them(self):
+        program = LOOP % "gpu.driver.standin_push(b'step'); work('gemm', 100); gpu.driver.standin_pop(); " \
+                         "gpu.driver.standin_fill(4096)"
+        recorded = []
+        for mode in ("exact", "trace"):
+            self.profile(program, "--mode", mode, "--force")
+            recorded.append(self.query(
+                "SELECT kernels.name, grid_x, block_x, registers, shared_bytes, stream, ranges.name FROM dispatches "
+                "JOIN shapes ON shapes.id = shape JOIN kernels ON kernels.id = kernel "
+                "JOIN ranges ON ranges.id = range ORDER BY 1"))
+            self.assertEqual(self.query("SELECT count(*), sum(bytes) FROM copies"), [(400, 400 * 4096)])
+        self.assertEqual(recorded[0], recorded[1])
+        self.assertEqual(recorded[0].count(("gemm", 132, 256, 64, 1024, 7, "step")), 400)
+
+    def test_a_program_that_ends_among_counted_launches_keeps_them(self):
+        self.exact("start(0)\nfor lap in range(2): gpu.work('a', 5); gpu.work('b', 7)", "--replay", "never",
+                   "-b", "dram")
+        counted = self.kernels()["b"]
+        self.assertEqual((counted["total_ns"], counted["metrics"]["dram.read"]["overall"]), (14000, 64 * 7))
+
     def test_work_with_arguments_that_never_repeat_is_known_by_its_place(self):
         self.exact(LOOP % "work('seeded', 100, 2 * lap); work('seeded', 300, 2 * lap + 1)")
         self.assert_close(self.kernels()["seeded"]["metrics"]["dram.read"]["overall"], 64 * 200, 0.01)

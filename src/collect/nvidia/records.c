@@ -125,9 +125,8 @@ static int take_kernel(struct session *session, struct source *source, const str
         is_too_large |= __builtin_mul_overflow(threads, shape.block[i], &threads);
     }
     shape.threads = is_too_large ? UNKNOWN : threads;
-    shape.registers = kernel->registers;
-    shape.shared_bytes = kernel->shared_bytes;
-    shape.scratch_bytes = kernel->local_bytes;
+    shape.registers = kernel->registers == STREAM_UNKNOWN ? UNKNOWN : (int64_t)kernel->registers;
+    shape.shared_bytes = kernel->shared_bytes == STREAM_UNKNOWN ? UNKNOWN : (int64_t)kernel->shared_bytes;
     struct dispatch dispatch = {.start_ns = kernel->start_ns,
                                 .duration_ns = (double)(kernel->end_ns - kernel->start_ns),
                                 .shape = recording_add_shape(recording, &shape),

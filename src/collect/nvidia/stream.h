@@ -69,12 +69,15 @@ struct stream_device {
 };
 
 /* Times are on CUPTI's clock, which is the system's real-time clock. */
+#define STREAM_UNKNOWN UINT32_MAX
+
 struct stream_kernel {
     int64_t start_ns, end_ns;
     uint32_t device, stream;
     uint32_t name, range; /* strings */
     uint32_t grid[3], block[3];
-    uint32_t registers, shared_bytes, local_bytes;
+    uint32_t registers, shared_bytes; /* or STREAM_UNKNOWN */
+    uint32_t unused;
     uint32_t correlation; /* CUPTI's id of the launching call; a graph's kernels share one */
     uint32_t graph;       /* 0 outside a graph */
     uint32_t reserved;

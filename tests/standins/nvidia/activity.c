@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "standin.h"
 
-enum { BUFFER_LIMIT = 1024, SLOT = sizeof(CUpti_ActivityKernel9) };
+enum { BUFFER_LIMIT = 1024, STREAM_ID = 7, SLOT = sizeof(CUpti_ActivityKernel9) };
 
 static CUpti_CallbackFunc subscribed;
 static CUpti_BuffersCallbackRequestFunc request;
@@ -18,6 +18,7 @@ static struct buffer {
     int64_t end_ns;
 } buffers[BUFFER_LIMIT];
 static size_t buffer_count;
+static bool is_paused[GPU_LIMIT];
 static uint32_t correlation, context_gpus[GPU_LIMIT] = {0, 1, 2, 3};
 
 CUptiResult cuptiGetVersion(uint32_t *version)
@@ -61,6 +62,36 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
     return kind == CUPTI_ACTIVITY_KIND_KERNEL ? CUPTI_ERROR_NOT_COMPATIBLE : CUPTI_SUCCESS; /* that kind serialises */
+}
+
+static CUptiResult pause_kernels(CUcontext context, CUpti_ActivityKind kind, bool pauses)
+{
+    if (kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)
+        return CUPTI_ERROR_INVALID_KIND;
+    is_paused[*(uint32_t *)context] = pauses;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableContext(CUcontext context, CUpti_ActivityKind kind)
+{
+    return pause_kernels(context, kind, false);
+}
+
+CUptiResult cuptiActivityDisableContext(CUcontext context, CUpti_ActivityKind kind)
+{
+    return pause_kernels(context, kind, true);
+}
+
+bool activity_traces_kernels(int gpu)
+{
+    return !is_paused[gpu];
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream, uint32_t *streamId)
+{
+    (void)context, (void)perThreadStream;
+    *streamId = STREAM_ID;
+    return stream ? CUPTI_ERROR_INVALID_STREAM : CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc funcBufferRequested,
@@ -163,7 +194,7 @@ void activity_kernel(const char *name, int gpu, int blocks, const struct standin
                                     .start = (uint64_t)kernel->start_ns,
                                     .end = (uint64_t)kernel->end_ns,
                                     .deviceId = (uint32_t)gpu,
-                                    .streamId = 7,
+                                    .streamId = STREAM_ID,
                                     .correlationId = call,
                                     .graphId = graph,
                                     .registersPerThread = 64,
@@ -172,7 +203,8 @@ void activity_kernel(const char *name, int gpu, int blocks, const struct standin
     record.gridX = blocks;
     record.blockX = 256;
     record.gridY = record.gridZ = record.blockY = record.blockZ = 1;
-    add_record(&record, sizeof record, kernel->end_ns ? kernel->end_ns : INT64_MAX); /* untimed is never finished */
+    if (!is_paused[gpu])
+        add_record(&record, sizeof record, kernel->end_ns ? kernel->end_ns : INT64_MAX); /* untimed is never finished */
 }
 
 void activity_launch(const char *name, int gpu, int blocks, const struct standin_kernel *kernel)
@@ -181,6 +213,17 @@ void activity_launch(const char *name, int gpu, int blocks, const struct standin
     activity_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
                   &(CUpti_CallbackData){.callbackSite = CUPTI_API_ENTER, .correlationId = call});
     activity_kernel(name, gpu, blocks, kernel, call, 0);
+}
+
+void activity_fill(int gpu, int64_t bytes)
+{
+    uint64_t now_ns = is_paused[gpu] ? 0 : (uint64_t)clock_real_ns();
+    CUpti_ActivityMemset4 record = {.kind = CUPTI_ACTIVITY_KIND_MEMSET,
+                                    .bytes = (uint64_t)bytes,
+                                    .start = now_ns,
+                                    .end = now_ns,
+                                    .deviceId = (uint32_t)gpu};
+    add_record(&record, sizeof record, now_ns ? (int64_t)now_ns : INT64_MAX);
 }
 
 void activity_copy(int gpu, int64_t bytes)

@@ -1,7 +1,7 @@
 /* The range profiler and the launches that it counts, with the real one's traps: one holder at a time; no traced time
- * under kernel replay, and other launches slowed while it stays set up for that; and in a user's range, a kernel of the
- * profiler's own, the tracer's instructions among the kernel's, and zeros for patched counters. What happens goes into
- * the file events-GPU, a line each.
+ * under kernel replay, and other launches slowed while it stays set up for that; and otherwise, unless the trace is
+ * paused, a kernel of the profiler's own, the tracer's instructions among the kernel's, and zeros for patched counters.
+ * What happens goes into the file events-GPU, a line each.
  *
  * A launch of size N takes N us, runs 1000 N instructions and keeps the tensor cores busy for 10 N cycles. It does 4096
  * N FLOPs of BF16 there and 7 N FP32 multiply-adds, and reads 64 N bytes of DRAM. */
@@ -20,14 +20,14 @@ enum { RANGE_LIMIT = 64 };
 
 struct image {
     int mark;
-    bool is_user_range;
     size_t count;
     int sizes[RANGE_LIMIT];
+    bool has_tracer[RANGE_LIMIT];
 };
 
 static struct CUpti_RangeProfiler_Object {
     int gpu, lock;
-    bool is_enabled, is_started, is_pushed, is_user_range;
+    bool is_enabled, is_started, is_pushed, is_user_range, is_kernel_replay;
     size_t passes, capacity;
     struct image counted, *image;
 } profilers[GPU_LIMIT];
@@ -84,15 +84,18 @@ static void run_kernel(const char *name, int gpu, int size, uint32_t call, uint3
     bool is_counted = profiler->is_started && (profiler->is_pushed || !profiler->is_user_range);
     if (is_counted) {
         note(gpu, profiler->passes > 1 ? "replayed" : "counted", name);
-        if (profiler->counted.count < profiler->capacity)
+        if (profiler->counted.count < profiler->capacity) {
+            profiler->counted.has_tracer[profiler->counted.count] =
+                !profiler->is_kernel_replay && activity_traces_kernels(gpu);
             profiler->counted.sizes[profiler->counted.count++] = size;
+        }
         times.start_ns -= 30000;
     } else if (profiler->passes > 1) {
         times.start_ns -= size * 100;
     }
-    activity_kernel(name, gpu, 132, is_counted && !profiler->is_user_range ? &(struct standin_kernel){0} : &times, call,
-                    graph);
-    if (is_counted && profiler->is_user_range)
+    activity_kernel(name, gpu, 132, is_counted && profiler->is_kernel_replay ? &(struct standin_kernel){0} : &times,
+                    call, graph);
+    if (is_counted && !profiler->is_kernel_replay)
         activity_kernel("WaitNs", gpu, 1, &times, call, 0);
 }
 
@@ -115,12 +118,25 @@ void standin_work(const char *name, int gpu, int size, int argument)
 {
     static uint64_t address = UINT64_C(0x7f0000000000);
     address += 512;
-    cuLaunchKernel_params params = {
-        .f = (CUfunction)name, .gridDimX = 132, .kernelParams = (void *[]){&address, &argument}};
+    cuLaunchKernel_params params = {.f = (CUfunction)name,
+                                    .gridDimX = 132,
+                                    .gridDimY = 1,
+                                    .gridDimZ = 1,
+                                    .blockDimX = 256,
+                                    .blockDimY = 1,
+                                    .blockDimZ = 1,
+                                    .kernelParams = (void *[]){&address, &argument}};
     CUpti_CallbackData call = enter(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, gpu, name, &params);
     if (!is_capturing)
         run_kernel(name, gpu, size, call.correlationId, 0);
     activity_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &call);
+}
+
+void standin_fill(int bytes)
+{
+    CUpti_CallbackData call = enter(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, 0, NULL, NULL);
+    activity_fill(0, bytes);
+    activity_call(CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, &call);
 }
 
 void standin_capture(int begins)
@@ -179,6 +195,7 @@ CUptiResult cuptiRangeProfilerSetConfig(CUpti_RangeProfiler_SetConfig_Params *pP
     profiler->passes = standin_passes((const struct standin_config *)pParams->pConfig);
     profiler->capacity = pParams->maxRangesPerPass;
     profiler->is_user_range = pParams->range == CUPTI_UserRange;
+    profiler->is_kernel_replay = pParams->replayMode == CUPTI_KernelReplay;
     profiler->image = (struct image *)pParams->pCounterDataImage;
     return CUPTI_SUCCESS;
 }
@@ -192,6 +209,8 @@ CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *pParams)
             return CUPTI_ERROR_HARDWARE_BUSY;
         note(profiler->gpu, "window", "opened");
     }
+    if (!profiler->is_kernel_replay)
+        note(profiler->gpu, "profiler", "started");
     profiler->is_started = true;
     return CUPTI_SUCCESS;
 }
@@ -220,7 +239,6 @@ CUptiResult cuptiRangeProfilerDecodeData(CUpti_RangeProfiler_DecodeData_Params *
     struct CUpti_RangeProfiler_Object *profiler = pParams->pRangeProfilerObject;
     *profiler->image = profiler->counted;
     profiler->image->mark = RANGE_IMAGE;
-    profiler->image->is_user_range = profiler->is_user_range;
     profiler->counted.count = 0;
     return CUPTI_SUCCESS;
 }
@@ -250,7 +268,7 @@ void range_evaluate(const void *image, size_t range, const char *const *names, s
         for (size_t k = 0; k < sizeof rates / sizeof rates[0]; k++)
             if (strstr(names[i], rates[k].part))
                 values[i] = rates[k].each * data->sizes[range];
-        if (data->is_user_range && !strstr(names[i], "tensor"))
+        if (data->has_tracer[range] && !strstr(names[i], "tensor"))
             values[i] = strstr(names[i], "__sass_") ? 0 : values[i] * 1.2;
     }
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -34,6 +35,9 @@ struct timeline *standin_timeline(int gpu);
 void activity_context_created(int gpu);
 void activity_launch(const char *name, int gpu, int blocks, const struct standin_kernel *kernel);
 void activity_copy(int gpu, int64_t bytes);
+/* A fill runs as a kernel, so it has no time while kernels are not traced. */
+void activity_fill(int gpu, int64_t bytes);
+bool activity_traces_kernels(int gpu);
 /* The parts of activity_launch, for a launch that needs more between them. */
 uint32_t activity_next_correlation(void);
 void *activity_context(int gpu);

@@ -136,6 +136,7 @@ static void release(struct exact *self, struct lane *lane, int64_t horizon_ns)
     for (const struct held_dispatch *held; (held = holding_release(&lane->holding, horizon_ns, &match));) {
         struct dispatch dispatch = held->dispatch;
         dispatch.duration_ns = match.duration_ns;
+        dispatch.shape = match.shape;
         dispatch.flags |= match.flags | (match.values ? shared_flag : 0);
         size_t row = session_add_dispatch(self->session, lane->gpu, &dispatch);
         tally(self, held, &match);

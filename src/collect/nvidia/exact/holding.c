@@ -67,13 +67,12 @@ void holding_gather_times(struct holding *holding)
         qsort(holding->held.items, holding->held.count, sizeof *holding->held.items, compare_starts);
     for (size_t i = 0; i < holding->held.count; i++) {
         struct held_dispatch *held = &holding->held.items[i];
-        double duration_ns = held->dispatch.duration_ns;
         if (!held->has_launch || held->launch.flags & LAUNCH_DISTURBED)
             continue;
         if (!held->gave_time_by_arguments)
-            held->gave_time_by_arguments = join_add_time(&holding->join, held->launch.keys.arguments, duration_ns);
+            held->gave_time_by_arguments = join_add_time(&holding->join, held->launch.keys.arguments, &held->dispatch);
         if (!held->gave_time_by_place)
-            held->gave_time_by_place = join_add_time(&holding->join, held->launch.keys.place, duration_ns);
+            held->gave_time_by_place = join_add_time(&holding->join, held->launch.keys.place, &held->dispatch);
     }
 }
 
@@ -82,10 +81,10 @@ const struct held_dispatch *holding_release(struct holding *holding, int64_t hor
     if (holding->released == holding->held.count)
         return NULL;
     const struct held_dispatch *held = &holding->held.items[holding->released];
-    *match = (struct match){.duration_ns = held->dispatch.duration_ns};
+    *match = (struct match){.duration_ns = held->dispatch.duration_ns, .shape = held->dispatch.shape};
     bool may_wait = held->has_launch && !(held->launch.flags & (LAUNCH_COLLECTIVE | LAUNCH_LEFT_OUT));
     if (may_wait || held->launch.flags & LAUNCH_DISTURBED)
-        *match = join_match(&holding->join, &held->launch, held->dispatch.duration_ns);
+        *match = join_match(&holding->join, &held->launch, &held->dispatch);
     if (!may_wait)
         match->values = NULL;
     may_wait = may_wait && holding->held.count - holding->released <= HELD_LIMIT && horizon_ns != INT64_MAX &&

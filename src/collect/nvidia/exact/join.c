@@ -5,7 +5,6 @@
 
 #include "base/statistics.h"
 #include "collect/nvidia/exact/plan.h"
-#include "recording/recording.h"
 
 /* Launches of the same work differ a little in instructions, since warps spin while they wait. */
 static const double INSTRUCTION_TOLERANCE = 0.05, INSTRUCTION_MARGIN = 2000, MATRIX_TOLERANCE = 0.001;
@@ -87,11 +86,13 @@ int join_add_counts(struct join *join, const struct exact_counts *counts, const 
     return 0;
 }
 
-bool join_add_time(struct join *join, uint64_t key, double duration_ns)
+bool join_add_time(struct join *join, uint64_t key, const struct dispatch *dispatch)
 {
     struct work *work = find_work(join, key);
-    if (work && work->time_count < COUNT_OF(work->times_ns))
-        work->times_ns[work->time_count++] = duration_ns;
+    if (work && work->time_count < COUNT_OF(work->times_ns)) {
+        work->times_ns[work->time_count++] = dispatch->duration_ns;
+        work->shape = dispatch->shape;
+    }
     return work;
 }
 
@@ -132,14 +133,18 @@ static double typical_time(const struct work *work, const struct work *counted)
     return statistics_quantile(times_ns, count, 0.5);
 }
 
-struct match join_match(const struct join *join, const struct exact_launch *launch, double duration_ns)
+struct match join_match(const struct join *join, const struct exact_launch *launch, const struct dispatch *dispatch)
 {
+    double duration_ns = dispatch->duration_ns;
     const struct work *by_arguments = find_work(join, launch->keys.arguments);
     const struct work *by_place = find_work(join, launch->keys.place);
     const struct work *own = find_work(join, launch->correlation);
     const struct work *work = own ? own : worth(by_place) > worth(by_arguments) ? by_place : by_arguments;
-    struct match match = {.duration_ns = duration_ns};
+    struct match match = {.duration_ns = duration_ns, .shape = dispatch->shape};
     if (launch->flags & LAUNCH_DISTURBED) {
+        const struct work *traced = by_arguments && by_arguments->time_count ? by_arguments : by_place;
+        if (traced && traced->time_count)
+            match.shape = traced->shape;
         match.duration_ns = typical_time(by_arguments, work);
         if (isnan(match.duration_ns))
             match.duration_ns = typical_time(by_place, work);

@@ -4,6 +4,7 @@
 
 #include "base/names.h"
 #include "collect/nvidia/exact/protocol.h"
+#include "recording/recording.h"
 
 /* What is known about the launches with one key. */
 struct work {
@@ -14,6 +15,7 @@ struct work {
     } instructions, traced_instructions, matrix_cycles, ns; /* over the measured launches */
     double times_ns[15];                                    /* of the first undisturbed launches */
     size_t time_count;
+    uint32_t shape; /* of those launches, in the recording */
 };
 
 /* All zeros is empty. */
@@ -32,6 +34,7 @@ struct join {
 struct match {
     const double *values; /* by counter, with NaN for those not measured; NULL when no counts hold */
     double duration_ns;   /* the launch's own or, if it was disturbed, the median of undisturbed ones like it */
+    uint32_t shape;       /* likewise, since a measured launch may not be traced */
     uint32_t flags;       /* enum dispatch_flag */
     bool is_complete;     /* it has every group */
 };
@@ -40,7 +43,8 @@ struct match {
 int join_add_group(struct join *join, const char *line, struct error *err);
 int join_add_counts(struct join *join, const struct exact_counts *counts, const double *values, size_t count,
                     struct error *err);
-/* Offers an undisturbed launch's time to the work with this key. False, so offer it again, while there is none. */
-bool join_add_time(struct join *join, uint64_t key, double duration_ns);
-struct match join_match(const struct join *join, const struct exact_launch *launch, double duration_ns);
+/* Offers an undisturbed launch's time and shape to the work with this key. False, so offer it again, while there is
+ * none. */
+bool join_add_time(struct join *join, uint64_t key, const struct dispatch *dispatch);
+struct match join_match(const struct join *join, const struct exact_launch *launch, const struct dispatch *dispatch);
 void join_free(struct join *join);

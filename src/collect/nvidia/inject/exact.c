@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/library.h"
@@ -39,9 +38,10 @@ static struct context *_Atomic contexts;
 static atomic_int capture_count;
 static atomic_bool has_captured_collective;
 
-/* The launching call that this thread is in. */
+/* The launching or filling call that this thread is in. */
 static _Thread_local struct call {
     struct context *context;
+    CUpti_CallbackId id;
     uint32_t correlation;
     CUstream stream;
     bool is_collective, is_measured;
@@ -119,6 +119,16 @@ static void give_up_window(struct counting *counting)
     close_profiler(counting);
 }
 
+static void end_series(struct counting *counting)
+{
+    if (!counting->profiler.pause.context)
+        return;
+    int64_t start_ns = clock_monotonic_ns();
+    if (!profiler_end_series(&counting->profiler))
+        give_up_window(counting);
+    schedule_note_cost(&counting->schedule, start_ns, clock_monotonic_ns());
+}
+
 static bool open_window(struct counting *counting, int window)
 {
     struct profiler *profiler = &counting->profiler;
@@ -142,7 +152,7 @@ static bool begin_measuring(struct counting *counting, const struct launch *laun
     if (window == MEASURE_NOTHING || counting->failure_count >= FAILURE_LIMIT)
         return false;
     if (collectives_have_ended(&counting->collectives, COLLECTIVE_WAIT_MS) && open_window(counting, window)) {
-        if (profiler_begin(&counting->profiler, keys, current.correlation)) {
+        if (profiler_begin(&counting->profiler, launch, keys)) {
             schedule_note_measured(schedule, keys);
             return true;
         }
@@ -165,23 +175,50 @@ static void enter_kernel(struct counting *counting, CUpti_CallbackId id, const C
         record.flags = LAUNCH_LEFT_OUT;
     else if ((current.is_measured = begin_measuring(counting, &launch, record.keys)))
         record.flags = LAUNCH_DISTURBED;
+    if (!current.is_measured)
+        end_series(counting);
     /* Once it has replayed a kernel, an open profiler slows the others by up to a tenth. */
     if (!current.is_measured && counting->profiler.config && counting->profiler.config->passes > 1)
         close_window(counting, 0);
     output_record(EXACT_LAUNCH, &record, sizeof record, NULL, 0);
 }
 
+/* NULL when the call cannot be followed. */
+static struct context *enter_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
+{
+    struct context *context = call->context ? find_context(call->context) : NULL;
+    if (context) {
+        pthread_mutex_lock(&context->lock);
+        current = (struct call){context, id, call->correlationId, .start_ns = clock_monotonic_ns()};
+    }
+    return context;
+}
+
+static void leave_call(void)
+{
+    pthread_mutex_unlock(&current.context->lock);
+    current.context = NULL;
+}
+
+/* A large fill runs as a kernel. The profiler does not count it, and a paused trace would not time it. */
+static void trace_fill(bool is_traced)
+{
+    struct counting *counting = current.context->counting;
+    if (counting && !trace_while_paused(&counting->profiler.pause, is_traced))
+        give_up_window(counting);
+}
+
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     bool is_graph = id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch || id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz;
-    struct context *context = call->context ? find_context(call->context) : NULL;
+    struct context *context = enter_call(id, call);
     if (!context)
         return;
-    pthread_mutex_lock(&context->lock);
-    current = (struct call){context, call->correlationId, .start_ns = clock_monotonic_ns()};
     if (capture_count > 0) {
         if (!is_graph && call->symbolName && launch_is_collective(call->symbolName))
             has_captured_collective = true;
+        if (context->counting) /* in case its window could not be closed as the capture began */
+            end_series(context->counting);
         return;
     }
     if (!context->is_prepared) {
@@ -190,9 +227,11 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
     }
     if (context->counting && is_graph) {
         current.stream = ((const cuGraphLaunch_params *)call->functionParams)->hStream;
+        if (!current.stream && id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz)
+            current.stream = CU_STREAM_PER_THREAD;
         current.is_collective = has_captured_collective;
-        /* A profiler that is set up for kernel replay can drop a graph's launch and report success. */
-        if (!context->counting->profiler.is_matrix)
+        /* A profiler that is set up for automatic ranges can drop a graph's launch and report success. */
+        if (context->counting->profiler.method != METHOD_RANGE)
             close_window(context->counting, EXIT_WAIT_MS);
     } else if (context->counting) {
         enter_kernel(context->counting, id, call);
@@ -239,7 +278,7 @@ static void leave_launch(const CUpti_CallbackData *call)
     struct counting *counting = current.context->counting;
     bool was_launched = *(const CUresult *)call->functionReturnValue == CUDA_SUCCESS;
     if (current.is_measured) {
-        bool is_untimed = was_launched && !counting->profiler.is_matrix;
+        bool is_untimed = was_launched && counting->profiler.method == METHOD_REPLAY;
         if (is_untimed)
             trace_expect_untimed(current.correlation);
         if (!profiler_end(&counting->profiler, was_launched))
@@ -249,13 +288,10 @@ static void leave_launch(const CUpti_CallbackData *call)
         schedule_note_cost(&counting->schedule, current.start_ns, clock_monotonic_ns());
     }
     if (current.is_collective && was_launched) {
-        bool is_per_thread = !current.stream && strstr(call->functionName, "_ptsz");
-        collectives_follow(&counting->collectives, is_per_thread ? CU_STREAM_PER_THREAD : current.stream);
+        collectives_follow(&counting->collectives, current.stream);
     } else if (counting && capture_count == 0 && schedule_window_is_over(&counting->schedule, current.start_ns)) {
         close_window(counting, 0);
     }
-    pthread_mutex_unlock(&current.context->lock);
-    current.context = NULL;
 }
 
 /* From any thread. With no time to wait, it closes only the windows that are over. `own_captures` have been counted
@@ -271,7 +307,8 @@ static void close_windows(int most_ms, int own_captures)
             (most_ms ? counting->schedule.window != MEASURE_NOTHING
                      : schedule_window_is_over(&counting->schedule, clock_monotonic_ns())) &&
             exact_driver.cuCtxPushCurrent_v2(context->handle) == CUDA_SUCCESS) {
-            current.context = context;
+            current = (struct call){.context = context};
+
             close_window(counting, most_ms);
             current.context = NULL;
             exact_driver.cuCtxPopCurrent_v2(&popped);
@@ -312,9 +349,12 @@ static void end_capture(const CUpti_CallbackData *call)
         capture_count--;
 }
 
-enum role { LAUNCHES = 1, BEGINS_CAPTURE, ENDS_CAPTURE, MAY_END_CONTEXT };
+enum role { LAUNCHES = 1, FILLS, BEGINS_CAPTURE, ENDS_CAPTURE, MAY_END_CONTEXT };
 
 #define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
+#define FILL_IDS(kind)                                                                                                 \
+    [ID(cuMemset##kind##_v2)] = FILLS, [ID(cuMemset##kind##_v2_ptds)] = FILLS, [ID(cuMemset##kind##Async)] = FILLS,    \
+    [ID(cuMemset##kind##Async_ptsz)] = FILLS
 static const uint8_t roles[] = {
     [ID(cuLaunchKernel)] = LAUNCHES,
     [ID(cuLaunchKernel_ptsz)] = LAUNCHES,
@@ -324,6 +364,12 @@ static const uint8_t roles[] = {
     [ID(cuLaunchCooperativeKernel_ptsz)] = LAUNCHES,
     [ID(cuGraphLaunch)] = LAUNCHES,
     [ID(cuGraphLaunch_ptsz)] = LAUNCHES,
+    FILL_IDS(D8),
+    FILL_IDS(D16),
+    FILL_IDS(D32),
+    FILL_IDS(D2D8),
+    FILL_IDS(D2D16),
+    FILL_IDS(D2D32),
     [ID(cuStreamBeginCapture_v2)] = BEGINS_CAPTURE,
     [ID(cuStreamBeginCapture_v2_ptsz)] = BEGINS_CAPTURE,
     [ID(cuStreamBeginCaptureToGraph)] = BEGINS_CAPTURE,
@@ -343,8 +389,14 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     enum role role = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < sizeof roles ? roles[id] : 0;
     if (current.context) {
         /* Any other call in here is the profiler's own. */
-        if (role == LAUNCHES && call->callbackSite == CUPTI_API_EXIT && call->correlationId == current.correlation)
+        if (!role || id != current.id || call->callbackSite != CUPTI_API_EXIT ||
+            call->correlationId != current.correlation)
+            return;
+        if (role == LAUNCHES)
             leave_launch(call);
+        else
+            trace_fill(false);
+        leave_call();
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         end_context(((const CUpti_ResourceData *)data)->context);
     } else if (role == BEGINS_CAPTURE) {
@@ -353,6 +405,9 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
         end_capture(call);
     } else if (role == LAUNCHES && call->callbackSite == CUPTI_API_ENTER) {
         enter_launch(id, call);
+    } else if (role == FILLS && call->callbackSite == CUPTI_API_ENTER) {
+        if (enter_call(id, call))
+            trace_fill(true);
     } else if (role == MAY_END_CONTEXT && call->callbackSite == CUPTI_API_ENTER) {
         close_windows(EXIT_WAIT_MS, 0);
     }

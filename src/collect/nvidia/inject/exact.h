@@ -28,6 +28,10 @@ bool exact_wait(bool (*is_done)(void *context), void *context, int most_ms);
 struct launch {
     uint64_t shape, arguments; /* hashes */
     uint32_t name;             /* a string of the stream */
+    uint32_t correlation;
+    struct launch_size {
+        uint32_t grid[3], block[3], shared_bytes;
+    } size;
     CUstream stream;
     bool is_collective;
     bool is_chosen;   /* by -k, --exclude and -d */
@@ -35,6 +39,8 @@ struct launch {
 };
 
 struct launch launch_read(CUpti_CallbackId id, const CUpti_CallbackData *call);
+/* The record that the trace would have made of it, but for what only the trace knows. False after a warning. */
+bool launch_describe(const struct launch *launch, CUcontext context, uint32_t device, struct stream_kernel *out);
 bool launch_is_collective(const char *name);
 
 /* exact_collectives.c: the collectives in flight in one context. Waiting for such a context to fall idle could last
@@ -55,6 +61,17 @@ bool collectives_have_ended(struct collectives *collectives, int most_ms);
 /* exact_profiler.c: CUPTI's range profiler on one context, which must be current. */
 enum { PROFILER_RANGE_LIMIT = 32 };
 
+/* The tracer adds instructions to every warp, and makes patched counters read 0. */
+enum profiler_method {
+    /* Takes 30 ms a pass. CUPTI leaves the tracer's code out, and traces the launch without a time. */
+    METHOD_REPLAY,
+    /* Launches that follow each other share one start of 30 ms or more, and then take 1 ms each. A started profiler
+     * counts every launch, and the trace is paused until it stops. */
+    METHOD_SERIES,
+    /* Takes 1 ms wherever the launch lies, but counts the tracer's code and the wait around the kernel too. */
+    METHOD_RANGE,
+};
+
 struct profiler {
     CUcontext context;
     uint32_t device;
@@ -69,9 +86,13 @@ struct profiler {
     CUpti_RangeProfiler_Object *object;
     uint8_t *data;
     size_t data_size;
-    struct exact_counts ranges[PROFILER_RANGE_LIMIT];
+    enum profiler_method method;
+    struct profiler_range {
+        struct exact_counts counts;
+        struct stream_kernel kernel; /* in a series */
+    } ranges[PROFILER_RANGE_LIMIT];
     size_t range_count;
-    bool is_matrix; /* the config is a GROUP_MATRIX */
+    struct trace_pause pause;
     bool is_started;
 };
 
@@ -81,9 +102,10 @@ bool profiler_prepare(struct profiler *profiler, CUcontext context);
 void profiler_free(struct profiler *profiler);
 /* False while another process or context has the GPU's counters. Closing, or failing to open, gives them back. */
 bool profiler_reserve(struct profiler *profiler, int most_ms);
-/* Launches run as usual except one between begin and end, which is replayed if the config takes several passes.
- * These four may wait for the GPU. They write counts to the stream as they come, and warn before they give false. */
+/* A launch between begin and end is measured. Any other needs profiler_end_series first, and then runs as usual.
+ * These five may wait for the GPU. They write counts to the stream as they come, and warn before they give false. */
 bool profiler_open(struct profiler *profiler, const struct cupti_config *config);
-bool profiler_begin(struct profiler *profiler, struct exact_keys keys, uint32_t correlation);
+bool profiler_begin(struct profiler *profiler, const struct launch *launch, struct exact_keys keys);
 bool profiler_end(struct profiler *profiler, bool was_launched);
+bool profiler_end_series(struct profiler *profiler);
 bool profiler_close(struct profiler *profiler);

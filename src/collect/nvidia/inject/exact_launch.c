@@ -128,35 +128,58 @@ static uint64_t hash_arguments(CUfunction function, void **arguments, void **ext
 }
 
 /* The calls' parameters and CUlaunchConfig name these fields alike. */
-#define SHAPE_OF(function, from)                                                                                       \
-    keys_mix(0,                                                                                                        \
-             (const uint64_t[]){(uintptr_t)(function), (from)->gridDimX, (from)->gridDimY, (from)->gridDimZ,           \
-                                (from)->blockDimX, (from)->blockDimY, (from)->blockDimZ, (from)->sharedMemBytes},      \
-             8 * sizeof(uint64_t))
+#define TAKE_SHAPE(launch, kernel, from)                                                                               \
+    do {                                                                                                               \
+        (launch).shape = (uintptr_t)(kernel);                                                                          \
+        (launch).stream = (from)->hStream;                                                                             \
+        (launch).size = (struct launch_size){{(from)->gridDimX, (from)->gridDimY, (from)->gridDimZ},                   \
+                                             {(from)->blockDimX, (from)->blockDimY, (from)->blockDimZ},                \
+                                             (from)->sharedMemBytes};                                                  \
+    } while (0)
 
 struct launch launch_read(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     const char *name = call->symbolName ? call->symbolName : "";
-    struct launch launch = {.name = output_string(name)};
+    struct launch launch = {.name = output_string(name), .correlation = call->correlationId};
     if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel_ptsz) {
         const cuLaunchKernel_params *params = call->functionParams;
-        launch.shape = SHAPE_OF(params->f, params);
+        TAKE_SHAPE(launch, params->f, params);
         launch.arguments = hash_arguments(params->f, params->kernelParams, params->extra);
-        launch.stream = params->hStream;
     } else if (id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx || id == CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx_ptsz) {
         const cuLaunchKernelEx_params *params = call->functionParams;
         if (!params->config)
             return launch;
-        launch.shape = SHAPE_OF(params->f, params->config);
+        TAKE_SHAPE(launch, params->f, params->config);
         launch.arguments = hash_arguments(params->f, params->kernelParams, params->extra);
-        launch.stream = params->config->hStream;
     } else {
         const cuLaunchCooperativeKernel_params *params = call->functionParams;
-        launch.shape = SHAPE_OF(params->f, params);
+        TAKE_SHAPE(launch, params->f, params);
         launch.arguments = hash_arguments(params->f, params->kernelParams, NULL);
-        launch.stream = params->hStream;
     }
-    launch.shape = keys_mix(launch.shape, &launch.name, sizeof launch.name); /* handles are used again */
+    if (!launch.stream && strstr(call->functionName, "_ptsz"))
+        launch.stream = CU_STREAM_PER_THREAD;
+    const uint64_t identity[] = {launch.shape, launch.name}; /* handles are used again */
+    launch.shape = keys_mix(keys_mix(0, identity, sizeof identity), &launch.size, sizeof launch.size);
     choose(&launch, name);
     return launch;
+}
+
+bool launch_describe(const struct launch *launch, CUcontext context, uint32_t device, struct stream_kernel *out)
+{
+    uint32_t stream = 0;
+    if (!inject_check(
+            inject_cupti.cuptiGetStreamIdEx(context, launch->stream, launch->stream == CU_STREAM_PER_THREAD, &stream),
+            "cannot count a launch on this stream"))
+        return false;
+    /* A launch can take more registers than its function's attribute says, so only the trace knows them. */
+    *out = (struct stream_kernel){.device = device,
+                                  .stream = stream,
+                                  .name = launch->name,
+                                  .range = nvtx_range_of(launch->correlation),
+                                  .registers = STREAM_UNKNOWN,
+                                  .shared_bytes = STREAM_UNKNOWN,
+                                  .correlation = launch->correlation};
+    memcpy(out->grid, launch->size.grid, sizeof out->grid);
+    memcpy(out->block, launch->size.block, sizeof out->block);
+    return true;
 }

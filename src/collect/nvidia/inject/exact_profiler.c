@@ -127,8 +127,18 @@ bool profiler_prepare(struct profiler *profiler, CUcontext context)
     return true;
 }
 
+/* Their times are those of undisturbed launches, which rafter fills in. */
+static void resume_trace(struct profiler *profiler)
+{
+    for (size_t i = 0; profiler->pause.context && i < profiler->range_count; i++)
+        output_record(STREAM_KERNEL, &profiler->ranges[i].kernel, sizeof profiler->ranges[i].kernel, NULL, 0);
+    trace_resume(&profiler->pause);
+}
+
 void profiler_free(struct profiler *profiler)
 {
+    resume_trace(profiler);
+
     for (size_t i = 0; i < profiler->group_count; i++)
         cupti_config_free(&profiler->groups[i]);
     cupti_config_free(&profiler->whole);
@@ -168,12 +178,10 @@ static bool clear_data(struct profiler *profiler)
                 .pCounterData = profiler->data);
 }
 
-/* Only in an automatic range with kernel replay does CUPTI take the tracer's code out of the kernel, and give patched
- * counters as anything but 0. That costs 30 ms or more, where a user's range costs 1 ms. */
 static bool set_up(struct profiler *profiler)
 {
     const struct cupti_config *config = profiler->config;
-    uint32_t ranges = profiler->is_matrix ? PROFILER_RANGE_LIMIT : 1;
+    uint32_t ranges = profiler->method == METHOD_REPLAY ? 1 : PROFILER_RANGE_LIMIT;
     /* A profiler object keeps counting its first configuration, without an error, so each window makes a new one. */
     CUpti_RangeProfiler_Enable_Params enable =
         CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params, .ctx = profiler->context);
@@ -190,15 +198,18 @@ static bool set_up(struct profiler *profiler)
     return (profiler->data = calloc(1, profiler->data_size)) && clear_data(profiler) &&
            CALL(SetConfig, SetConfig, .configSize = config->image_size, .pConfig = config->image,
                 .counterDataImageSize = profiler->data_size, .pCounterDataImage = profiler->data,
-                .range = profiler->is_matrix ? CUPTI_UserRange : CUPTI_AutoRange,
-                .replayMode = profiler->is_matrix ? CUPTI_UserReplay : CUPTI_KernelReplay, .maxRangesPerPass = ranges,
-                .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
+                .range = profiler->method == METHOD_RANGE ? CUPTI_UserRange : CUPTI_AutoRange,
+                .replayMode = profiler->method == METHOD_REPLAY ? CUPTI_KernelReplay : CUPTI_UserReplay,
+                .maxRangesPerPass = ranges, .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
 }
 
 bool profiler_open(struct profiler *profiler, const struct cupti_config *config)
 {
     profiler->config = config;
-    profiler->is_matrix = strcmp(config->counters[0], PLAN_MATRIX_CHECK) == 0;
+    profiler->method = config == &profiler->whole || config->passes > 1      ? METHOD_REPLAY
+                       : strcmp(config->counters[0], PLAN_MATRIX_CHECK) == 0 ? METHOD_RANGE
+                                                                             : METHOD_SERIES;
+
     if (set_up(profiler))
         return true;
     release(profiler);
@@ -212,7 +223,7 @@ static bool write_counts(const struct profiler *profiler)
     struct error err = {.text = "out of memory"};
     bool is_well = values;
     for (size_t range = 0; is_well && range < profiler->range_count; range++) {
-        struct exact_counts counts = profiler->ranges[range];
+        struct exact_counts counts = profiler->ranges[range].counts;
         if (!counts.correlation)
             continue;
         is_well = cupti_config_evaluate(config, profiler->data, profiler->data_size, range, values, &err) == 0;
@@ -247,32 +258,54 @@ static bool drain(struct profiler *profiler)
     if (!profiler->is_started)
         return true;
     profiler->is_started = false;
-    return CALL(Stop, Stop, .pPriv = NULL) && CALL(DecodeData, DecodeData, .pPriv = NULL) && has_all_ranges(profiler) &&
+    bool is_stopped = CALL(Stop, Stop, .pPriv = NULL);
+    resume_trace(profiler);
+    return is_stopped && CALL(DecodeData, DecodeData, .pPriv = NULL) && has_all_ranges(profiler) &&
            write_counts(profiler) && clear_data(profiler);
 }
 
-bool profiler_begin(struct profiler *profiler, struct exact_keys keys, uint32_t correlation)
+static bool start(struct profiler *profiler)
 {
-    if (exact_driver.cuCtxSynchronize() != CUDA_SUCCESS ||
+    if (profiler->method == METHOD_SERIES && !trace_pause(&profiler->pause, profiler->context))
+        return false;
+    if (!(profiler->is_started = CALL(Start, Start, .pPriv = NULL)))
+        trace_resume(&profiler->pause);
+    return profiler->is_started;
+}
+
+bool profiler_begin(struct profiler *profiler, const struct launch *launch, struct exact_keys keys)
+{
+    struct profiler_range range = {
+        .counts = {keys, launch->correlation, profiler->device, .is_replayed = profiler->config == &profiler->whole}};
+    if ((profiler->method == METHOD_SERIES &&
+         !launch_describe(launch, profiler->context, profiler->device, &range.kernel)) ||
+        exact_driver.cuCtxSynchronize() != CUDA_SUCCESS ||
         (profiler->range_count == PROFILER_RANGE_LIMIT && !drain(profiler)) ||
-        (!profiler->is_started && !(profiler->is_started = CALL(Start, Start, .pPriv = NULL))))
+        (!profiler->is_started && !start(profiler)))
         return false;
     char name[24]; /* ranges of one name would be added up */
     snprintf(name, sizeof name, "%zu", profiler->range_count);
-    if (profiler->is_matrix && !CALL(PushRange, PushRange, .pRangeName = name))
+    if (profiler->method == METHOD_RANGE && !CALL(PushRange, PushRange, .pRangeName = name))
         return false;
-    profiler->ranges[profiler->range_count++] =
-        (struct exact_counts){keys, correlation, profiler->device, .is_replayed = profiler->config == &profiler->whole};
+    range.kernel.start_ns = range.kernel.end_ns = trace_now_ns();
+    profiler->ranges[profiler->range_count++] = range;
     return true;
 }
 
 bool profiler_end(struct profiler *profiler, bool was_launched)
 {
-    if (!was_launched && profiler->is_matrix)
-        profiler->ranges[profiler->range_count - 1].correlation = 0;
-    else if (!was_launched)
-        profiler->range_count = 0;
-    return profiler->is_matrix ? CALL(PopRange, PopRange, .pPriv = NULL) : drain(profiler);
+    if (profiler->method == METHOD_RANGE) {
+        if (!was_launched)
+            profiler->ranges[profiler->range_count - 1].counts.correlation = 0;
+        return CALL(PopRange, PopRange, .pPriv = NULL);
+    }
+    profiler->range_count -= !was_launched;
+    return profiler->method == METHOD_SERIES || drain(profiler);
+}
+
+bool profiler_end_series(struct profiler *profiler)
+{
+    return !profiler->pause.context || drain(profiler);
 }
 
 bool profiler_close(struct profiler *profiler)

@@ -4,6 +4,7 @@
 
 #include <cupti.h>
 #include <stdbool.h>
+#include <sys/queue.h>
 
 #include "base/error.h"
 #include "collect/nvidia/stream.h"
@@ -15,9 +16,12 @@ struct inject_cupti {
     __typeof__(cuptiGetResultString) *cuptiGetResultString;
     __typeof__(cuptiGetTimestamp) *cuptiGetTimestamp;
     __typeof__(cuptiGetDeviceId) *cuptiGetDeviceId;
+    __typeof__(cuptiGetStreamIdEx) *cuptiGetStreamIdEx;
     __typeof__(cuptiSubscribe) *cuptiSubscribe;
     __typeof__(cuptiEnableCallback) *cuptiEnableCallback;
     __typeof__(cuptiActivityEnable) *cuptiActivityEnable;
+    __typeof__(cuptiActivityEnableContext) *cuptiActivityEnableContext;
+    __typeof__(cuptiActivityDisableContext) *cuptiActivityDisableContext;
     __typeof__(cuptiActivityRegisterCallbacks) *cuptiActivityRegisterCallbacks;
     __typeof__(cuptiActivityGetNextRecord) *cuptiActivityGetNextRecord;
     __typeof__(cuptiActivityGetNumDroppedRecords) *cuptiActivityGetNumDroppedRecords;
@@ -66,6 +70,20 @@ void trace_expect_untimed(uint32_t correlation);
  * launches that really are unfinished. */
 bool trace_is_held_back(void);
 void trace_force(void);
+
+/* While a context's trace is paused its kernels run without the tracer's code, and CUPTI makes no record of them. The
+ * caller writes those before it resumes, with starts from trace_now_ns. */
+struct trace_pause {
+    LIST_ENTRY(trace_pause) link;
+    CUcontext context; /* NULL while it is not paused */
+    int64_t since_ns;
+};
+
+bool trace_pause(struct trace_pause *pause, CUcontext context);
+/* Lets one call through, which must launch no kernel. Does nothing outside a pause. */
+bool trace_while_paused(const struct trace_pause *pause, bool is_traced);
+void trace_resume(struct trace_pause *pause);
+int64_t trace_now_ns(void);
 
 /* nvtx.c: the string id of the ranges that enclosed the launching call, or 0. */
 uint32_t nvtx_range_of(uint32_t correlation);

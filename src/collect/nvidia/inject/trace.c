@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -31,12 +30,14 @@ struct untimed {
 };
 
 static LIST_HEAD(, untimed) expected;
+static LIST_HEAD(, trace_pause) pauses;
+static bool was_paused; /* since it was last forced; work that went untimed then would hold it back too */
 
 static struct driver {
     CUresult (*cuDeviceGetUuid_v2)(CUuuid *uuid, CUdevice device);
 } driver;
 
-static int64_t now_ns(void)
+int64_t trace_now_ns(void)
 {
     uint64_t now = 0;
     inject_cupti.cuptiGetTimestamp(&now);
@@ -55,7 +56,7 @@ void trace_expect_untimed(uint32_t correlation)
     struct untimed *launch = malloc(sizeof *launch);
     if (!launch)
         return;
-    *launch = (struct untimed){.correlation = correlation, .start_ns = now_ns()};
+    *launch = (struct untimed){.correlation = correlation, .start_ns = trace_now_ns()};
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&expected, launch, link);
     pthread_mutex_unlock(&lock);
@@ -64,9 +65,45 @@ void trace_expect_untimed(uint32_t correlation)
 bool trace_is_held_back(void)
 {
     pthread_mutex_lock(&lock);
-    bool is_held_back = !LIST_EMPTY(&expected);
+    bool is_held_back = was_paused || !LIST_EMPTY(&expected);
     pthread_mutex_unlock(&lock);
     return is_held_back;
+}
+
+static bool trace_kernels(CUcontext context, bool is_traced)
+{
+    const CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    return is_traced ? inject_check(inject_cupti.cuptiActivityEnableContext(context, kind),
+                                    "cannot resume the trace, so launches are missing")
+                     : inject_check(inject_cupti.cuptiActivityDisableContext(context, kind), "cannot pause the trace");
+}
+
+bool trace_pause(struct trace_pause *pause, CUcontext context)
+{
+    if (!trace_kernels(context, false))
+        return false;
+    pthread_mutex_lock(&lock);
+    *pause = (struct trace_pause){.context = context, .since_ns = trace_now_ns()};
+    LIST_INSERT_HEAD(&pauses, pause, link);
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+bool trace_while_paused(const struct trace_pause *pause, bool is_traced)
+{
+    return !pause->context || trace_kernels(pause->context, is_traced);
+}
+
+void trace_resume(struct trace_pause *pause)
+{
+    if (!pause->context)
+        return;
+    trace_kernels(pause->context, true);
+    pthread_mutex_lock(&lock);
+    LIST_REMOVE(pause, link);
+    pause->context = NULL;
+    was_paused = true;
+    pthread_mutex_unlock(&lock);
 }
 
 /* 0 for a launch that was not expected to lack its time. */
@@ -105,7 +142,6 @@ static void write_kernel(const CUpti_ActivityKernel9 *from)
         .block = {(uint32_t)from->blockX, (uint32_t)from->blockY, (uint32_t)from->blockZ},
         .registers = from->registersPerThread,
         .shared_bytes = (uint32_t)(from->staticSharedMemory + from->dynamicSharedMemory),
-        .local_bytes = from->localMemoryPerThread,
         .correlation = from->correlationId,
         .graph = from->graphId,
     };
@@ -166,7 +202,7 @@ static void lend_buffer(uint8_t **bytes, size_t *size, size_t *most_records)
     *most_records = 0;
     if (!buffer)
         return;
-    buffer->lent_ns = now_ns();
+    buffer->lent_ns = trace_now_ns();
     pthread_mutex_lock(&lock);
     LIST_INSERT_HEAD(&lent, buffer, link);
     pthread_mutex_unlock(&lock);
@@ -188,13 +224,17 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size
 
 void trace_force(void)
 {
+    pthread_mutex_lock(&lock);
+    was_paused = false;
+    pthread_mutex_unlock(&lock);
+
     inject_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
 void trace_flush(bool is_last)
 {
     /* A launch takes its place in a buffer before it runs, so it starts after that buffer was lent. */
-    struct stream_progress progress = {now_ns()};
+    struct stream_progress progress = {trace_now_ns()};
     size_t dropped = 0;
     inject_cupti.cuptiActivityFlushAll(is_last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
     if (inject_cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS)
@@ -203,6 +243,10 @@ void trace_flush(bool is_last)
     for (const struct buffer *buffer = LIST_FIRST(&lent); buffer; buffer = LIST_NEXT(buffer, link))
         if (buffer->lent_ns < progress.time_ns)
             progress.time_ns = buffer->lent_ns;
+    for (const struct trace_pause *pause = LIST_FIRST(&pauses); pause; pause = LIST_NEXT(pause, link))
+        if (pause->since_ns < progress.time_ns)
+            progress.time_ns = pause->since_ns;
+
     pthread_mutex_unlock(&lock);
     output_record(STREAM_PROGRESS, &progress, sizeof progress, NULL, 0);
 }
