@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Holds `rafter profile --mode exact` to its targets on an H100 or H200. Needs PyTorch and ncu; exits with 1 when one
-is missed."""
+"""Holds `rafter profile --mode exact` to its targets on an H100 or H200. Needs PyTorch, nvcc and ncu; exits with 1
+when one is missed."""
 import argparse
 import csv
 import json
@@ -25,6 +25,18 @@ LARGE_BYTES = 100e6
 STEPS, VOCAB, WIDTH, LAYERS, BATCH, LENGTH = 100, 50304, 768, 12, 16, 1024
 STEP_FLOPS = 6 * BATCH * LENGTH * (LAYERS * (12 * WIDTH**2 + LENGTH * WIDTH) + VOCAB * WIDTH)
 
+# awkward.cu: the mean blocks of each chain<N> that can be counted. A block has 256 threads.
+CHAIN_BLOCKS = {1: 1024, 2: 1024, 3: 1024, 4: 64, 5: 20.5, 6: 1024, 7: 1024}
+LAUNCHES = """SELECT kernels.name, grid_x, grid_y, grid_z, block_x, block_y, block_z, registers, shared_bytes, stream,
+    ranges.name, count(*) FROM dispatches JOIN shapes ON shapes.id = shape JOIN kernels ON kernels.id = kernel
+    LEFT JOIN ranges ON ranges.id = range GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11"""
+COPIES = "SELECT kind, bytes, count(*) FROM copies GROUP BY 1, 2"
+
+
+def query(recording: Path, statement: str) -> list[Any]:
+    with closing(sqlite3.connect(recording)) as database:
+        return database.execute(statement).fetchall()
+
 
 class Bench:
     def __init__(self, rafter: str, workloads: Path, folder: Path) -> None:
@@ -45,8 +57,7 @@ class Bench:
 
     def ncu(self, recording: Path, export: Path, *options: str) -> list[object]:
         """For the same counters as the recording has."""
-        with closing(sqlite3.connect(recording)) as database:
-            counters = [name for name, in database.execute("SELECT name FROM counters") if "nvml__" not in name]
+        counters = [name for name, in query(recording, "SELECT name FROM counters") if "nvml__" not in name]
         return ["ncu", "--clock-control", "none", "--cache-control", "none", "--metrics", ",".join(counters), "--csv",
                 "--page", "raw", "--print-units", "base", "--log-file", export, *options]
 
@@ -54,6 +65,14 @@ class Bench:
         command = [self.rafter, "analyze", str(path), "--format", "json", *map(str, options)]
         kernels: list[Json] = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["kernels"]
         return kernels
+
+    def compare_with_trace(self, recording: Path, *program: object) -> None:
+        traced = recording.with_suffix(".trace.rafter")
+        self.run(self.rafter, "profile", "--mode", "trace", "--no-roof", "--force", "-o", traced, "--", *program)
+        for name, statement in (("launches", LAUNCHES), ("copies", COPIES)):
+            ours, theirs = set(query(recording, statement)), set(query(traced, statement))
+            self.check(ours == theirs, f"{recording.stem}: {sum(row[-1] for row in ours):,} {name} as in a trace, "
+                                       f"with {len(ours ^ theirs)} kinds differing")
 
     def known(self) -> None:
         program = [sys.executable, self.workloads / "known_kernels.py"]
@@ -84,6 +103,7 @@ class Bench:
                     for kernel in self.metrics(ours)) / STEPS
         self.check(abs(flops / STEP_FLOPS - 1) <= 0.1,
                    f"{flops:.4e} matrix FLOPs a step, {100 * (flops / STEP_FLOPS - 1):+.1f} % from {STEP_FLOPS:.4e}")
+        self.compare_with_trace(ours, *program)
 
         ncu_s, ncu_output = self.run(*self.ncu(ours, theirs, "--filter-mode", "per-launch-config", "-c", "1"), *program)
         launches = sum(row[0].isdigit() for row in csv.reader(theirs.read_text().splitlines()) if row)
@@ -91,14 +111,35 @@ class Bench:
         share = (exact_s - plain_s) / (ncu_s - plain_s)
         self.check(share <= 0.2, f"exact adds {exact_s - plain_s:.1f} s and ncu {ncu_s - plain_s:.1f} s: {share:.3f}")
 
+    def chain_flops(self, recording: Path) -> dict[int, float]:
+        """Of those that have a count, as a multiple of the closed form."""
+        found = {}
+        for kernel in self.metrics(recording):
+            name, flops = re.search(r"chain<(\d+)>", kernel["name"]), kernel["metrics"]["flops.vector.f32"]
+            if name and "overall" in flops:
+                length = int(name[1])
+                found[length] = flops["overall"] / (2 * length * 256 * CHAIN_BLOCKS[length])
+        return found
+
+    def awkward(self) -> None:
+        program, ours = self.folder / "awkward", self.folder / "awkward.rafter"
+        self.run("nvcc", "-arch=native", "-o", program, self.workloads / "awkward.cu")
+        for options, chains in ((["-x", "*chain<[25]>*", "-b", "roofline"], [1, 3, 4, 6, 7]),
+                                (["-k", "*chain<2>*", "-d", "5", "300", "--device", "0", "-b", "flops"], [2]),
+                                ([], list(CHAIN_BLOCKS))):
+            self.run(*self.exact(ours, *options), program)
+            flops = self.chain_flops(ours)
+            self.check(flops == dict.fromkeys(chains, 1.0), f"awkward {' '.join(options)}: FLOPs of expected {flops}")
+        self.compare_with_trace(ours, program)
+
     def calibrate(self) -> None:
         self.check(subprocess.run([self.rafter, "calibrate"]).returncode == 0, "calibrate")
 
 
 def main() -> int:
-    parts = ["known", "overhead", "calibrate"]
+    parts = ["known", "overhead", "awkward", "calibrate"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", type=Path, help="the folder of known_kernels.py and gpt2_train.py")
+    parser.add_argument("workloads", type=Path, help="the folder of known_kernels.py, gpt2_train.py and awkward.cu")
     parser.add_argument("--rafter", default="build/rafter")
     parser.add_argument("--folder", type=Path, default=Path("build/bench-exact"), help="where the recordings go")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

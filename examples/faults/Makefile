@@ -1,7 +1,7 @@
 # Builds `faults` and `fixed` in OUT. Without a GPU, name one: make ARCH=sm_90
 NVCC ?= nvcc
 ARCH ?= native
-OUT ?= ../../build/faults
+OUT := ../../build/faults
 
 sources := $(wildcard *.cu)
 
