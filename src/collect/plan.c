@@ -6,10 +6,16 @@ void collect_plan_leave_out(struct collect_plan *plan, const char *key, const ch
         (struct left_out_metric){arena_strdup(&plan->arena, key), arena_strdup(&plan->arena, reason)};
 }
 
+void collect_plan_drop_passes(struct collect_plan *plan)
+{
+    while (plan->passes.count)
+        names_free(&plan->passes.items[--plan->passes.count]);
+    plan->metric_count = 0;
+}
+
 void collect_plan_free(struct collect_plan *plan)
 {
-    for (size_t i = 0; i < plan->passes.count; i++)
-        names_free(&plan->passes.items[i]);
+    collect_plan_drop_passes(plan);
     free(plan->passes.items);
     free(plan->left_out.items);
     arena_free(&plan->arena);

@@ -18,4 +18,5 @@ struct collect_plan {
 };
 
 void collect_plan_leave_out(struct collect_plan *plan, const char *key, const char *reason);
+void collect_plan_drop_passes(struct collect_plan *plan);
 void collect_plan_free(struct collect_plan *plan);

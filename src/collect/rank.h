@@ -5,18 +5,25 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-/* -1 outside a launcher. The innermost launcher counts: torchrun often runs under srun. */
-static inline int64_t rank_from_environment(void)
+/* The first of these settings that holds a rank, or -1. The innermost launcher comes first: torchrun often runs under
+ * srun. */
+static inline int64_t rank_among(const char *const *settings)
 {
-    static const char *const settings[] = {"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof settings / sizeof settings[0]; i++) {
-        const char *text = getenv(settings[i]);
+    for (; *settings; settings++) {
+        const char *text = getenv(*settings);
         char *end = NULL;
         long long rank = text ? strtoll(text, &end, 10) : -1;
         if (rank >= 0 && end != text && !*end)
             return rank;
     }
     return -1;
+}
+
+/* -1 outside a launcher. */
+static inline int64_t rank_from_environment(void)
+{
+    return rank_among(
+        (const char *const[]){"RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID", NULL});
 }
 
 /* Whether a launcher started several ranks. A batch script has a Slurm rank too, but no step with several tasks. */
@@ -29,4 +36,12 @@ static inline bool rank_is_one_of_several(void)
             return rank_from_environment() >= 0;
     }
     return false;
+}
+
+/* Among the ranks on this node; -1 when it is not one of several, or its launcher does not say. */
+static inline int64_t rank_on_node(void)
+{
+    static const char *const settings[] = {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                           "SLURM_LOCALID", NULL};
+    return rank_is_one_of_several() ? rank_among(settings) : -1;
 }

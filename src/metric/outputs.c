@@ -165,6 +165,7 @@ static const char *estimate_from_flags(const struct output *output, const struct
     } reasons[] = {
         {DISPATCH_GPU_SHARED, "another process used the GPU at the same time"},
         {DISPATCH_PASSES_DISAGREE, "its counters come from passes or launches that did different work"},
+        {DISPATCH_BORROWED, "its passes were counted on different launches, matched by shape and duration"},
         {DISPATCH_OVERLAPPED, "other kernels or copies ran at the same time"},
         {DISPATCH_BLURRED, "its samples also cover the kernels next to it"},
         {DISPATCH_DISTURBED, "it was timed while a profiler replayed or serialised it"},

@@ -5,7 +5,7 @@
 #include "metric/selection.h"
 #include "metric/value_store.h"
 
-enum { FLAG_BITS = 6 }; /* of enum dispatch_flag */
+enum { FLAG_BITS = 7 }; /* of enum dispatch_flag */
 
 /* The range of one step's values over a group's dispatches, missing ones left out. */
 struct spread {

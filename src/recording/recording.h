@@ -25,10 +25,11 @@ struct shape {
 enum dispatch_flag {
     DISPATCH_BLURRED = 1,         /* its samples also cover its neighbours */
     DISPATCH_OVERLAPPED = 2,      /* another kernel or a copy ran at the same time */
-    DISPATCH_GPU_SHARED = 4,      /* a process outside the run used the GPU */
+    DISPATCH_GPU_SHARED = 4,      /* another process used the GPU */
     DISPATCH_PASSES_DISAGREE = 8, /* the launches or passes joined into it did different work */
     DISPATCH_SUMMARIZED = 16,     /* the source gives only the count, least, most and mean of its kernel */
     DISPATCH_DISTURBED = 32,      /* the profiler replayed or serialised it, and no undisturbed time is known */
+    DISPATCH_BORROWED = 64,       /* some of its counters are those of launches with its shape and duration */
 };
 
 struct dispatch {

@@ -47,8 +47,8 @@ class AmdProfileTest(RafterTest):
         copy.chmod(0o755)
         return self.values(copy, *args)
 
-    def query(self, sql):
-        db = sqlite3.connect(self.scratch / "profile.rafter")
+    def query(self, sql, path="profile.rafter"):
+        db = sqlite3.connect(self.scratch / path)
         self.addCleanup(db.close)
         return db.execute(sql).fetchall()
 

@@ -1,12 +1,13 @@
 #include "collect/amd/backend.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "collect/amd/planner.h"
-#include "collect/amd/session.h"
+#include "collect/amd/sharing.h"
 #include "collect/code_files.h"
 #include "collect/program.h"
 #include "collect/rank.h"
@@ -71,16 +72,27 @@ static int make_plan(struct session *session, struct error *err)
         return error_wrap(err, "cannot tell which counters ROCm offers");
     if (planner_make(request, &session->device, &session->offer, plan, err) < 0)
         return -1;
+    /* MPI lets a rank start only once in a job. */
+    session->is_one_run =
+        request->replay == REPLAY_NEVER || (request->replay == REPLAY_AUTO && rank_is_one_of_several());
+    if (session->is_one_run && request->pc_sampling_method && plan->passes.count) {
+        log_warning("PC sampling takes the program's only run, so no counters are collected");
+        collect_plan_drop_passes(plan);
+    }
     if (plan->passes.count)
-        plan->note = arena_printf(&plan->arena, "The program runs once for each pass%s. %s",
-                                  request->pc_sampling_method ? ", and once more for PC sampling" : "",
-                                  session->rocprof.rocm ? "The installed ROCm offers these counters."
-                                                        : "The counters were not checked against an installed ROCm.");
+        plan->note =
+            arena_printf(&plan->arena, "The program runs once%s%s. %s",
+                         session->is_one_run ? ", and the passes take turns over its launches" : " for each pass",
+                         request->pc_sampling_method ? ", and once more for PC sampling" : "",
+                         session->rocprof.rocm ? "The installed ROCm offers these counters."
+                                               : "The counters were not checked against an installed ROCm.");
     return 0;
 }
 
 static void close_session(struct session *session)
 {
+    if (session->lock >= 0)
+        close(session->lock);
     collect_plan_free(&session->plan);
     offer_free(&session->offer);
     arena_free(&session->arena);
@@ -88,7 +100,7 @@ static void close_session(struct session *session)
 
 static int plan_only(void *state, const struct collect_request *request, struct collect_plan *plan, struct error *err)
 {
-    struct session session = {.request = request, .topology = state};
+    struct session session = {.request = request, .topology = state, .lock = -1};
     struct amd_specs specs;
     int status = 0;
     if (state)
@@ -108,14 +120,11 @@ static void announce(const struct session *session, struct collection *collectio
     const struct collect_request *request = session->request;
     const struct collect_plan *plan = &session->plan;
     if (request->mode == MODE_SAMPLE || request->mode == MODE_DEFAULT)
-        log_info("AMD GPUs have no sample mode, so counters are collected exactly, with one run for each pass");
-    if (request->mode != MODE_TRACE && !plan->passes.count && plan->left_out.count)
+        log_info("AMD GPUs have no sample mode, so counters are collected exactly, %s",
+                 session->is_one_run ? "in one run" : "with one run for each pass");
+    if (request->mode != MODE_TRACE && !request->pc_sampling_method && !plan->passes.count && plan->left_out.count)
         collect_warn(collection, "no counters are collected on this %s, only times: %s: %s", plan->arch,
                      plan->left_out.items[0].key, plan->left_out.items[0].reason);
-    if (plan->passes.count > 1 && rank_from_environment() >= 0)
-        log_warning("each rank will start the program %zu times, which MPI does not allow within one job; choose "
-                    "blocks that fit one pass, or put the launcher after --",
-                    plan->passes.count);
     const struct left_out_metric *example = NULL;
     size_t count = 0;
     for (size_t i = plan->left_out.count; plan->passes.count && i-- > 0;) {
@@ -193,6 +202,8 @@ static int profile(struct session *session, struct collection *collection, struc
     if (rocprof_find(request, &session->arena, &session->rocprof, err) < 0 || make_plan(session, err) < 0)
         return -1;
     announce(session, collection);
+    if (session->plan.passes.count && !sharing_claim(session, collection))
+        collect_plan_drop_passes(&session->plan);
 
     /* HIP can only dump into the program's own folder, so that is for the user to ask for. */
     struct code_files dumps = {.folder = ".", .prefix = "_code_object"};
@@ -211,7 +222,7 @@ static int profile(struct session *session, struct collection *collection, struc
 
 static int run(void *state, struct collection *collection, struct error *err)
 {
-    struct session session = {.request = collection->request, .topology = state};
+    struct session session = {.request = collection->request, .topology = state, .lock = -1};
     int status = choose_device(&session, err);
     if (status == 0)
         status = (session.request->roofs == COLLECT_ONLY_ROOFS ? measure_roofs : profile)(&session, collection, err);

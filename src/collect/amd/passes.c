@@ -6,8 +6,8 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/symbol.h"
-#include "collect/amd/session.h"
-#include "collect/program.h"
+#include "collect/amd/lending.h"
+#include "collect/amd/sharing.h"
 #include "import/amd/amd.h"
 
 enum { KERNELS_NAMED = 5 };
@@ -60,9 +60,16 @@ static int check_pass(struct session *session, struct collection *collection, co
     int status = read_results(session, run->folder, seen, err);
     if (status == 0 && run->counters && !seen->counters.count)
         status = no_counters(session, seen, err);
+    /* A cluster job is too dear to throw away. */
+    if (status < 0 && run->turns && seen->dispatches.count && !seen->counters.count) {
+        collect_warn(collection, "%s. Several passes in one run also need ROCm 7.0 or later; only times are kept",
+                     err->text);
+        collect_plan_drop_passes(&session->plan);
+        status = 0;
+    }
     size_t absent = 0;
     const char *example = NULL;
-    for (size_t i = 0; status == 0 && run->counters && i < run->counters->count; i++) {
+    for (size_t i = 0; status == 0 && run->counters && !run->turns && i < run->counters->count; i++) {
         if (names_find(&seen->counters, run->counters->items[i]) == NAME_ABSENT) {
             example = run->counters->items[i];
             absent++;
@@ -85,6 +92,8 @@ static int run_program(struct session *session, struct collection *collection, c
         rocprof_prepare(&session->rocprof, session->request, run, &session->arena, &invocation, err) < 0 ||
         program_start(invocation.argv, invocation.settings, &program, err) < 0)
         return -1;
+    if (run->counters)
+        sharing_watch(session, &program);
     program_finish(&program, collection);
     return 0;
 }
@@ -92,7 +101,10 @@ static int run_program(struct session *session, struct collection *collection, c
 static void show_progress(const struct rocprof_run *run, size_t index, size_t count, int64_t elapsed_ns)
 {
     char what[64] = "tracing kernels", left[96] = "";
-    if (run->counters)
+    if (run->turns)
+        snprintf(what, sizeof what, "%zu counters, in %zu groups that take turns", run->counters->count,
+                 run->turns->passes.count);
+    else if (run->counters)
         snprintf(what, sizeof what, "%zu counters", run->counters->count);
     else if (run->samples_pcs)
         snprintf(what, sizeof what, "PC sampling");
@@ -117,6 +129,34 @@ static int run_pass(struct session *session, struct collection *collection, cons
     if (program_interruption())
         return error_set(err, "it was interrupted");
     return error_set(err, "the program or rocprofv3 ended with status %d", collection->exit_status);
+}
+
+static int run_in_turns(struct session *session, struct collection *collection, const char *scratch, struct error *err)
+{
+    struct names counters = {0};
+    for (size_t pass = 0; pass < session->plan.passes.count; pass++)
+        for (size_t i = 0; i < session->plan.passes.items[pass].count; i++)
+            names_add(&counters, session->plan.passes.items[pass].items[i]);
+    const struct rocprof_run run = {.folder = arena_printf(&session->arena, "%s/pass1", scratch),
+                                    .counters = &counters,
+                                    .turns = &session->plan,
+                                    .device = &session->device,
+                                    .offer = &session->offer};
+    bool keep = false;
+    show_progress(&run, 0, 1, 0);
+    run_pass(session, collection, &run, 0, &keep, err);
+    names_free(&counters);
+    return keep ? 0 : -1;
+}
+
+static void lend_counters(const struct session *session, struct collection *collection)
+{
+    struct lending_gaps gaps = lending_complete(collection->recording, &session->plan);
+    if (gaps.time_share > 0.01)
+        collect_warn(collection,
+                     "%s of the counted launches, with %.0f %% of their time, lack some counters, since no launch like "
+                     "them had that turn. Run longer, or choose kernels with -k or fewer blocks with -b",
+                     number_grouped((double)gaps.launches, 0).text, 100 * gaps.time_share);
 }
 
 static int run_all(struct session *session, struct collection *collection, const char *scratch, struct error *err)
@@ -153,7 +193,8 @@ int session_run_passes(struct session *session, struct collection *collection, s
     char *scratch = NULL;
     if (file_make_scratch_folder(&scratch, err) < 0)
         return -1;
-    int status = run_all(session, collection, scratch, err);
+    bool takes_turns = session->is_one_run && session->plan.passes.count > 1;
+    int status = (takes_turns ? run_in_turns : run_all)(session, collection, scratch, err);
     size_t shown = collection->recording->warnings.count;
     if (status == 0 && read_results(session, scratch, collection->recording, err) < 0)
         status = error_wrap(err, "cannot join the passes, which are left in %s", scratch);
@@ -161,6 +202,10 @@ int session_run_passes(struct session *session, struct collection *collection, s
         file_remove_tree(scratch);
     for (; shown < collection->recording->warnings.count; shown++)
         log_warning("%s", collection->recording->warnings.items[shown]);
+    if (status == 0 && takes_turns)
+        lend_counters(session, collection);
+    if (status == 0 && session->plan.passes.count)
+        sharing_report(session, collection);
     free(scratch);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "collect/amd/rocprof.h"
 
+#include <jansson.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include "base/process.h"
 #include "collect/amd/counter.h"
 
+/* Linux allows a variable 128 KiB, name included. */
+enum { SETTING_LIMIT_BYTES = 127 << 10 };
 /* In cycles and in microseconds. */
 enum { USUAL_STOCHASTIC_INTERVAL = 1 << 20, USUAL_HOST_TRAP_INTERVAL = 1000 };
 
@@ -67,7 +70,7 @@ static const char *expression_of(struct arena *arena, const struct rocprof_run *
                         parts.channel / per_xcd, parts.channel % per_xcd);
 }
 
-/* Terse, because it travels in one environment variable, and Linux allows those 128 KiB. NULL when none is needed. */
+/* Terse, because it travels in one environment variable. NULL when none is needed. */
 static const char *define_counters(struct arena *arena, const struct rocprof_run *run)
 {
     struct text yaml = {0};
@@ -89,17 +92,61 @@ static const char *define_counters(struct arena *arena, const struct rocprof_run
     return yaml.bytes ? text_finish(&yaml, arena) : NULL;
 }
 
-static const char *counter_line(struct arena *arena, const struct names *counters, const char *const *devices)
+static json_t *counter_words(const struct names *counters, const char *const *devices)
 {
-    struct text line = {0};
-    text_printf(&line, "pmc:");
+    json_t *words = json_array();
     for (size_t i = 0; i < counters->count; i++) {
         if (!devices || !*devices)
-            text_printf(&line, " %s", counters->items[i]);
+            json_array_append_new(words, json_string(counters->items[i]));
         for (const char *const *device = devices; device && *device; device++)
-            text_printf(&line, " %s:device=%ld", counters->items[i], strtol(*device, NULL, 10));
+            json_array_append_new(words, json_sprintf("%s:device=%ld", counters->items[i], strtol(*device, NULL, 10)));
     }
-    return text_finish(&line, arena);
+    return words;
+}
+
+/* A line for each of `count` turns, which go round the passes. */
+static const char *counter_lines(struct arena *arena, const struct names *passes, size_t pass_count, size_t count,
+                                 const char *const *devices)
+{
+    struct text lines = {0};
+    for (size_t turn = 0; turn < count; turn++) {
+        json_t *words = counter_words(&passes[turn % pass_count], devices);
+        text_printf(&lines, "%spmc:", turn ? "\n" : "");
+        for (size_t i = 0; i < json_array_size(words); i++)
+            text_printf(&lines, " %s", json_string_value(json_array_get(words, i)));
+        json_decref(words);
+    }
+    return text_finish(&lines, arena);
+}
+
+/* Each counted launch takes the next turn. With a prime number of turns, every launch of a loop comes to each of them,
+ * unless the loop's length is a multiple of that number. They travel in one environment variable. */
+static size_t count_turns(struct arena *arena, const struct collect_plan *plan, const char *const *devices)
+{
+    static const size_t primes[] = {31, 23, 17};
+    for (size_t i = 0; i < COUNT_OF(primes) && primes[i] >= plan->passes.count; i++)
+        if (strlen(counter_lines(arena, plan->passes.items, plan->passes.count, primes[i], devices)) <
+            SETTING_LIMIT_BYTES)
+            return primes[i];
+    return plan->passes.count;
+}
+
+/* For rocprofv3 as JSON, or for its library as lines. */
+static const char *spell_turns(struct arena *arena, const struct collect_plan *plan, const char *const *devices,
+                               bool as_json)
+{
+    size_t count = count_turns(arena, plan, devices);
+    if (!as_json)
+        return counter_lines(arena, plan->passes.items, plan->passes.count, count, devices);
+    json_t *groups = json_array();
+    for (size_t turn = 0; turn < count; turn++)
+        json_array_append_new(groups, counter_words(&plan->passes.items[turn % plan->passes.count], devices));
+    json_t *input = json_pack("{s:[{s:o}]}", "jobs", "pmc_groups", groups);
+    char *text = json_dumps(input, JSON_COMPACT);
+    const char *kept = arena_strdup(arena, text);
+    free(text);
+    json_decref(input);
+    return kept;
 }
 
 struct builder {
@@ -169,8 +216,13 @@ static int add_counters(struct builder *builder, const struct collect_request *r
     add_option(builder, "--kernel-include-regex", "ROCPROF_KERNEL_FILTER_INCLUDE_REGEX", rocprof->include_regex);
     add_option(builder, "--kernel-exclude-regex", "ROCPROF_KERNEL_FILTER_EXCLUDE_REGEX", rocprof->exclude_regex);
     add_option(builder, "--kernel-iteration-range", "ROCPROF_KERNEL_FILTER_RANGE", rocprof->iterations);
-    if (add_file(builder, "--input", arena_printf(arena, "%s/counters.txt", run->folder), "ROCPROF_COUNTERS",
-                 counter_line(arena, run->counters, request->devices), err) < 0)
+    int status = run->turns
+                     ? add_file(builder, "--input", arena_printf(arena, "%s/counters.json", run->folder),
+                                "ROCPROF_COUNTER_GROUPS",
+                                spell_turns(arena, run->turns, request->devices, rocprof->program), err)
+                     : add_file(builder, "--input", arena_printf(arena, "%s/counters.txt", run->folder),
+                                "ROCPROF_COUNTERS", counter_lines(arena, run->counters, 1, 1, request->devices), err);
+    if (status < 0)
         return -1;
     return add_file(builder, "--extra-counters", arena_printf(arena, "%s/definitions.yaml", run->folder),
                     "ROCPROF_EXTRA_COUNTERS_CONTENTS", define_counters(arena, run), err);

@@ -3,6 +3,7 @@
 
 #include "collect/amd/offer.h"
 #include "collect/collect.h"
+#include "collect/plan.h"
 
 struct rocprof {
     const char *rocm;    /* the folder that holds bin/, lib/ and share/ */
@@ -19,8 +20,9 @@ int rocprof_find(const struct collect_request *request, struct arena *arena, str
                  struct error *err);
 
 struct rocprof_run {
-    const char *folder;           /* exists; the inputs and the results go there */
-    const struct names *counters; /* NULL only traces */
+    const char *folder;               /* exists; the inputs and the results go there */
+    const struct names *counters;     /* NULL only traces */
+    const struct collect_plan *turns; /* if set, its passes divide those counters and take turns over the launches */
     bool samples_pcs;
     const struct device *device;
     const struct offer *offer;

@@ -13,7 +13,10 @@ struct session {
     struct rocprof rocprof;
     struct offer offer;
     struct collect_plan plan;
+    bool is_one_run; /* the passes take turns over the launches */
+    int lock;        /* on a GPU's counters, or -1 */
+    bool *is_shared; /* by GPU, once the program has run with counters */
 };
 
-/* Runs the program once for each pass, and reads what the finished ones left into the recording. */
+/* Runs the program as often as the plan needs, and reads what the finished runs left into the recording. */
 int session_run_passes(struct session *session, struct collection *collection, struct error *err);

@@ -1,6 +1,7 @@
 #include "collect/amd/topology.h"
 
 #include <dirent.h>
+#include <glob.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -16,6 +17,17 @@ static const char *read_small_file(struct arena *arena, const char *path)
     if (file_read(path, SYSFS_FILE_LIMIT_BYTES, &text, &ignored) < 0)
         text.length = 0;
     return text_finish(&text, arena);
+}
+
+static const char *sysfs_root(void)
+{
+    const char *root = getenv("RAFTER_SYSFS");
+    return root && *root ? root : "/sys";
+}
+
+static uint64_t read_number(struct arena *arena, const char *path)
+{
+    return strtoull(read_small_file(arena, path), NULL, 10);
 }
 
 /* The lines are "name value". 0 for one that is absent. */
@@ -83,8 +95,7 @@ static int read_gpu(struct arena *arena, const char *root, const char *propertie
 int topology_read(struct topology *out, struct error *err)
 {
     struct arena arena = {0};
-    const char *root = getenv("RAFTER_SYSFS");
-    root = root && *root ? root : "/sys";
+    const char *root = sysfs_root();
     const char *nodes = arena_printf(&arena, "%s/class/kfd/kfd/topology/nodes", root);
     struct dirent **entries = NULL;
     int count = scandir(nodes, &entries, NULL, versionsort);
@@ -96,6 +107,7 @@ int topology_read(struct topology *out, struct error *err)
         if (status == 0 && property(properties, "simd_count") > 0) {
             if (read_gpu(&arena, root, properties, &gpu, err) < 0)
                 status = error_wrap(err, "%s", path);
+            gpu.driver_id = read_number(&arena, arena_printf(&arena, "%s/%s/gpu_id", nodes, entries[i]->d_name));
             *ARRAY_PUSH(out->gpus) = gpu;
         }
         free(entries[i]);
@@ -105,4 +117,25 @@ int topology_read(struct topology *out, struct error *err)
     free(entries);
     arena_free(&arena);
     return status;
+}
+
+void topology_find_shared(const struct topology *topology, bool *is_shared)
+{
+    struct arena arena = {0};
+    const char *processes = arena_printf(&arena, "%s/class/kfd/kfd/proc/", sysfs_root());
+    uint64_t *users = arena_alloc(&arena, topology->gpus.count, sizeof *users);
+    glob_t queues = {0};
+    glob(arena_printf(&arena, "%s*/queues/*/gpuid", processes), GLOB_NOSORT, NULL, &queues);
+    for (size_t i = 0; i < queues.gl_pathc; i++) {
+        uint64_t pid = strtoull(queues.gl_pathv[i] + strlen(processes), NULL, 10);
+        uint64_t id = read_number(&arena, queues.gl_pathv[i]);
+        for (size_t gpu = 0; id && gpu < topology->gpus.count; gpu++) {
+            if (topology->gpus.items[gpu].driver_id != id)
+                continue;
+            is_shared[gpu] |= users[gpu] && users[gpu] != pid;
+            users[gpu] = pid;
+        }
+    }
+    globfree(&queues);
+    arena_free(&arena);
 }

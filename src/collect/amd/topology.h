@@ -8,6 +8,7 @@
 struct topology_gpu {
     int64_t node;
     uint64_t unique_id; /* 0 when the driver gives none */
+    uint64_t driver_id; /* likewise; unlike the other, it tells a GPU's partitions apart */
     struct amd_specs specs;
 };
 
@@ -18,3 +19,5 @@ struct topology {
 
 /* Fails when there is no GPU. $RAFTER_SYSFS stands in for /sys. */
 int topology_read(struct topology *out, struct error *err);
+/* Sets, by GPU, those on which several processes have queues just now. */
+void topology_find_shared(const struct topology *topology, bool *is_shared);

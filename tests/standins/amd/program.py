@@ -4,11 +4,13 @@ It obeys the library's variables, holds the counters to the hardware's limits, a
 dispatches in the scene. Each run adds a line to runs.jsonl beside the scene.
 """
 import collections
+import itertools
 import json
 import os
 import re
 import signal
 import sys
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "cli"))
@@ -48,9 +50,15 @@ def resolve(scene, expression):
     return f"{match[1]}[{int(match[2]) * per_xcd + int(match[3])}]", [match[1]]
 
 
-def choose_counters(scene, gpu):
+def counter_lines(scene):
+    """ROCm 6, with its other layout of definitions, knows no groups."""
+    groups = setting("COUNTER_GROUPS").splitlines() if scene["listed"] else []
+    return [setting("COUNTERS")] if setting("COUNTERS") else groups
+
+
+def choose_counters(scene, gpu, line):
     derived, columns, events = definitions(scene), {}, set()
-    for word in setting("COUNTERS").removeprefix("pmc:").split():
+    for word in line.removeprefix("pmc:").split():
         name, _, device = word.partition(":device=")
         if device and int(device) != gpu:
             continue
@@ -76,8 +84,9 @@ def is_targeted(name, iteration):
 
 def collect(scene, prefix):
     trace, counts, iterations = [], [], collections.Counter()
-    columns = [choose_counters(scene, gpu) if setting("COUNTER_COLLECTION") else {}
-               for gpu in range(len(scene["agents"]))]
+    lines = counter_lines(scene) if setting("COUNTER_COLLECTION") else []
+    turns = [itertools.cycle([choose_counters(scene, gpu, line) for line in lines] or [{}])
+             for gpu in range(len(scene["agents"]))]
     for number, row in enumerate(scene["dispatches"], 1):
         gpu, name = row.get("gpu", 0), row["Kernel_Name"]
         common = {"Dispatch_Id": number, "Agent_Id": f"Agent {scene['agents'][gpu]['Logical_Node_Id']}",
@@ -93,7 +102,7 @@ def collect(scene, prefix):
             counts += [{**common, "Process_Id": os.getpid(), "Grid_Size": row["Grid_Size"],
                         "Workgroup_Size": row["Workgroup_Size"], "Counter_Name": counter,
                         "Counter_Value": f"{float(row[column]):f}"}
-                       for counter, column in columns[gpu].items() if column in row]
+                       for counter, column in next(turns[gpu]).items() if column in row]
     write_csv(Path(f"{prefix}_agent_info.csv"), scene["agents"])
     for ending, rows in ("kernel_trace", trace if setting("KERNEL_TRACE") else []), ("counter_collection", counts):
         if rows:
@@ -115,6 +124,21 @@ def sample(scene, prefix):
         Path(f"{prefix}_results.json").write_text(json.dumps(results))
 
 
+def meet(path, scene, log):
+    """As a rank of a job: takes the GPU of its rank, shows a queue on it as the driver does, and waits for the rest."""
+    gpu, system = int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"]) % len(scene["agents"]), path.parent / "sys/class/kfd/kfd"
+    for row in scene["dispatches"]:
+        row["gpu"] = gpu
+    queue = system / f"proc/{os.getpid()}/queues/0"
+    queue.mkdir(parents=True)
+    (queue / "gpuid").write_text((system / f"topology/nodes/{scene['agents'][gpu]['Node_Id']}/gpu_id").read_text())
+    ranks = int(os.environ["OMPI_COMM_WORLD_SIZE"])
+    if len(log.read_text().splitlines()) > ranks:
+        sys.exit("MPI_Init: a rank started twice")
+    while sum(bool(name.read_text()) for name in system.glob("proc/*/queues/0/gpuid")) < ranks:
+        time.sleep(0.01)
+
+
 def main():
     path = Path(sys.argv[1])
     scene, log = json.loads(path.read_text()), path.with_name("runs.jsonl")
@@ -130,6 +154,8 @@ def main():
     prefix = f"{setting('OUTPUT_PATH')}/{name.replace('%pid%', str(os.getpid()))}"
     for number, code in enumerate(scene.get("loads", []) if os.environ.get("GPU_DUMP_CODE_OBJECT") else []):
         Path(f"_code_object{number:04}.o").write_bytes(Path(code).read_bytes())
+    if scene.get("is_mpi"):
+        meet(path, scene, log)
     collect(scene, prefix)
     if setting("PC_SAMPLING_METHOD"):
         sample(scene, prefix)

@@ -1,12 +1,11 @@
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/library.h"
+#include "collect/counter_lock.h"
 #include "collect/nvidia/exact/plan.h"
 #include "collect/nvidia/inject/exact.h"
 
@@ -94,17 +93,6 @@ static int configure(struct profiler *profiler, struct error *err)
     return cupti_config_make(&host, &target, profiler->counters, count, &profiler->whole, err);
 }
 
-/* Every user's runs share the file, wherever their TMPDIR is. Linux refuses O_CREAT on another user's file there. */
-static int open_lock(const char *gpu_name)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "/dev/shm/rafter-counters-%s", gpu_name);
-    int lock = open(path, O_CREAT | O_EXCL | O_RDONLY | O_CLOEXEC, 0444);
-    if (lock >= 0)
-        fchmod(lock, 0444);
-    return lock >= 0 ? lock : open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-}
-
 bool profiler_prepare(struct profiler *profiler, CUcontext context)
 {
     uint8_t uuid[16];
@@ -123,7 +111,7 @@ bool profiler_prepare(struct profiler *profiler, CUcontext context)
         output_warn("the program's CUPTI (%s) refused the counters: %s", inject_cupti.path, err.text);
         return false;
     }
-    profiler->lock = open_lock(gpu.text);
+    profiler->lock = counter_lock_open(gpu.text);
     return true;
 }
 
