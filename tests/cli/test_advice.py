@@ -42,6 +42,11 @@ class Advice(RafterTest):
                     {name: {} for name in PLANTED},
                 )
 
+    def test_a_kernel_that_spills_is_not_said_to_have_no_local_memory(self):
+        """ptxas gives it 160 bytes a thread, and the recording holds CUPTI's 0."""
+        kernel = self.kernels(DATA / "faults" / "faults.rafter", "-b", "launch")["diffuse"]
+        self.assertIn("missing", kernel["metrics"]["launch.scratch"])
+
     def test_the_verdict_gives_the_evidence_and_the_bound(self):
         evidence = {
             "scale_matrix": ("l1.coalescing", 12.5, "Uncoalesced"),

@@ -21,6 +21,8 @@ terms:
     value: 100 * sm__warps_active.sum / ($units * $waves_per_unit * cycles)
 
 metrics:
+  launch.scratch:
+    missing: CUPTI reports 0 even for kernels that spill; `rafter isa` reads it from the code
   occupancy:
     name: Achieved occupancy
     unit: "%"
