@@ -53,7 +53,15 @@ class ExactTest(test_profile.StandInTest):
         self.assertEqual(self.flags("gemm"), {0})
         passes = int(done.stderr.split("take ")[1].split()[0])
         self.assertGreater(passes, 3)
-        self.assertEqual((events["counted gemm"], events["replayed gemm"]), (2 * passes, 0))
+        # The stand-in's integer counters fit one pass, which these kernels do not need.
+        self.assertEqual((events["counted gemm"], events["replayed gemm"]), (2 * (passes - 1), 0))
+
+    def test_only_kernels_with_integer_matrix_instructions_take_their_pass(self):
+        self.exact(LOOP % "work('gemm', 100); work('int8_gemm', 300)", "-b", "roofline")
+        kernels, events = self.kernels(), self.events()
+        self.assertEqual(events["counted int8_gemm"], events["counted gemm"] + 1)
+        self.assertEqual([kernels[name]["metrics"]["ops.matrix.i8"]["overall"] for name in ("gemm", "int8_gemm")],
+                         [0, 512 * 300])
 
     def test_launches_that_follow_each_other_share_a_start(self):
         self.exact("start(0)\nfor size in 3 * list(range(20, 60)): gpu.work(f'sized{size}', size)", "-b", "dram",
@@ -212,8 +220,7 @@ class ExactTest(test_profile.StandInTest):
         for options in ([], ["--arch", "hopper"]):
             plan = self.json("profile", "--dry-run", "-b", "roofline", *options)
             planned = {counter for group in plan["passes"] for counter in group["counters"]}
-            self.assertEqual((plan["arch"], planned - collected), ("sm_90", {"sm__inst_executed_realtime.avg"}))
-            self.assertLessEqual(collected, planned)
+            self.assertEqual((plan["arch"], planned), ("sm_90", collected))
 
     def test_the_memory_chart_gets_its_counters(self):
         self.exact("start(0); gpu.work('a', 5)", "-b", "memory")

@@ -18,10 +18,8 @@ static size_t times_planned(const struct plan *plan, const char *counter)
 static void assert_sound(const struct plan *plan, const struct pass_counter *chip)
 {
     static const char *const checks[] = {
-        [GROUP_HARDWARE] = PLAN_CHECK, [GROUP_PATCHED] = PLAN_PATCHED_CHECK, [GROUP_MATRIX] = PLAN_MATRIX_CHECK};
+        [GROUP_HARDWARE] = PLAN_CHECK, [GROUP_PATCHED] = PLAN_PATCHED_CHECK, [GROUP_MATRIX] = PLAN_CHECK};
     assert_int_equal(plan->groups[0].kind, GROUP_HARDWARE);
-    for (size_t g = 0; g < plan->count; g++)
-        assert_true(plan->groups[g].kind != GROUP_MATRIX || times_planned(plan, PLAN_MATRIX_LINK) == 2);
     for (const struct plan_group *group = plan->groups; group < plan->groups + plan->count; group++) {
         assert_int_equal(chip->count(chip->context, group->counters, group->count), group->passes);
         assert_true(group->passes == 1 || group == &plan->groups[plan->count - 1]);
@@ -29,6 +27,7 @@ static void assert_sound(const struct plan *plan, const struct pass_counter *chi
         for (size_t i = 1; i < group->count; i++) {
             assert_int_equal(strstr(group->counters[i], "__sass_") != NULL, group->kind == GROUP_PATCHED);
             assert_true(group->kind != GROUP_MATRIX || strstr(group->counters[i], "tensor"));
+            assert_int_equal(plan_is_guarded(group->counters[i]), plan_is_guarded(group->counters[1]));
         }
     }
 }
@@ -120,6 +119,7 @@ static void plans_hold_on_each_generation(void **state)
     }
     struct plan hopper = plan_for("hopper", NULL, &summary);
     assert_int_equal(plan_passes(&hopper), hopper.count);
+    assert_int_equal(times_planned(&hopper, PLAN_GUARD), 1);
     collect_plan_free(&summary);
 }
 

@@ -81,6 +81,52 @@ static void each_kernel_of_a_benchmark_is_replayed_once(void **state)
     free(run);
 }
 
+static void each_size_of_a_sweep_is_replayed_once(void **state)
+{
+    (void)state;
+    struct run *run = begin(REPLAY_AUTO);
+    for (uint64_t size = 0; size < 200; size++) {
+        unsigned got = 0;
+        for (int i = 0; i < 10; i++)
+            got |= launch(run, 0, size);
+        assert_int_equal(got, ALL_GROUPS);
+    }
+    assert_int_equal(run->replayed, 200);
+    free(run);
+}
+
+/* As PyTorch's relu does: its unset bytes hold what the profiler left on the heap or the stack. */
+static void arguments_that_measuring_changes_are_not_chased(void **state)
+{
+    (void)state;
+    for (uint64_t length = 1; length < 40; length += 2) {
+        struct run *run = begin(REPLAY_AUTO);
+        for (uint64_t i = 0; i < 10000 * length; i++)
+            launch(run, i % length, i % length ? 0 : run->measured + run->replayed);
+        assert_true(run->windows + run->replayed <= length + 4 * GROUP_COUNT);
+        free(run);
+    }
+}
+
+/* As a learning rate is, which every layer's update takes. */
+static void an_argument_that_is_new_in_each_lap_starves_nothing(void **state)
+{
+    (void)state;
+    enum { UPDATES = 12, LENGTH = 600 };
+    for (uint64_t first = 0; first < LENGTH; first += UPDATES * 5) {
+        struct run *run = begin(REPLAY_AUTO);
+        unsigned got[LENGTH] = {0};
+        for (uint64_t i = first; i < 300 * LENGTH; i++) {
+            uint64_t kernel = i % LENGTH < UPDATES ? 0 : 1 + i % LENGTH % 97;
+            got[kernel] |= launch(run, kernel, kernel ? 0 : i / LENGTH);
+        }
+        for (size_t kernel = 0; kernel <= 97; kernel++)
+            assert_int_equal(got[kernel], ALL_GROUPS);
+        assert_in_range(run->windows, GROUP_COUNT, 4 * GROUP_COUNT);
+        free(run);
+    }
+}
+
 static void work_that_never_settles_is_not_slowed_for_ever(void **state)
 {
     (void)state;
@@ -106,6 +152,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_loop_gets_each_group_of_each_work_once),
         cmocka_unit_test(each_kernel_of_a_benchmark_is_replayed_once),
+        cmocka_unit_test(each_size_of_a_sweep_is_replayed_once),
+        cmocka_unit_test(arguments_that_measuring_changes_are_not_chased),
+        cmocka_unit_test(an_argument_that_is_new_in_each_lap_starves_nothing),
         cmocka_unit_test(work_that_never_settles_is_not_slowed_for_ever),
         cmocka_unit_test(addresses_are_not_part_of_the_work),
     };

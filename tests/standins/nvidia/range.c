@@ -4,7 +4,8 @@
  * What happens goes into the file events-GPU, a line each.
  *
  * A launch of size N takes N us, runs 1000 N instructions and keeps the tensor cores busy for 10 N cycles. It does 4096
- * N FLOPs of BF16 there and 7 N FP32 multiply-adds, and reads 64 N bytes of DRAM. */
+ * N FLOPs of BF16 there and 7 N FP32 multiply-adds, and reads 64 N bytes of DRAM. If its name starts with
+ * "int8" it also runs N integer matrix instructions of 512 operations. */
 #include <cupti.h>
 #include <cupti_range_profiler.h>
 #include <stdbool.h>
@@ -22,7 +23,7 @@ struct image {
     int mark;
     size_t count;
     int sizes[RANGE_LIMIT];
-    bool has_tracer[RANGE_LIMIT];
+    bool has_tracer[RANGE_LIMIT], is_integer[RANGE_LIMIT];
 };
 
 static struct CUpti_RangeProfiler_Object {
@@ -87,6 +88,7 @@ static void run_kernel(const char *name, int gpu, int size, uint32_t call, uint3
         if (profiler->counted.count < profiler->capacity) {
             profiler->counted.has_tracer[profiler->counted.count] =
                 !profiler->is_kernel_replay && activity_traces_kernels(gpu);
+            profiler->counted.is_integer[profiler->counted.count] = strncmp(name, "int8", 4) == 0;
             profiler->counted.sizes[profiler->counted.count++] = size;
         }
         times.start_ns -= 30000;
@@ -254,19 +256,22 @@ void range_evaluate(const void *image, size_t range, const char *const *names, s
     static const struct {
         const char *part;
         double each;
-    } rates[] = {{"inst_executed.sum", 1000},
-                 {"inst_executed_realtime", 1000},
-                 {"tensor_cycles_active", 10},
-                 {"time_duration", 1100},
-                 {"cycles_elapsed", 1650},
-                 {"hgmma_src_bf16_dst_fp32_sparsity_off", 4096},
-                 {"op_ffma", 7},
-                 {"dram__sectors_read", 2}};
+        bool needs_integer;
+    } rates[] = {{"inst_executed.sum", 1000, false},
+                 {"inst_executed_realtime", 1000, false},
+                 {"tensor_cycles_active", 10, false},
+                 {"time_duration", 1100, false},
+                 {"cycles_elapsed", 1650, false},
+                 {"hgmma_src_bf16_dst_fp32_sparsity_off", 4096, false},
+                 {"op_ffma", 7, false},
+                 {"dram__sectors_read", 2, false},
+                 {"inst_executed_pipe_tensor_op_imma", 1, true},
+                 {"op_imma_src_int8_sparsity_off", 512, true}};
     const struct image *data = image;
     for (size_t i = 0; i < count; i++) {
         values[i] = 0;
         for (size_t k = 0; k < sizeof rates / sizeof rates[0]; k++)
-            if (strstr(names[i], rates[k].part))
+            if (strstr(names[i], rates[k].part) && (data->is_integer[range] || !rates[k].needs_integer))
                 values[i] = rates[k].each * data->sizes[range];
         if (data->has_tracer[range] && !strstr(names[i], "tensor"))
             values[i] = strstr(names[i], "__sass_") ? 0 : values[i] * 1.2;

@@ -1,12 +1,10 @@
 #include "collect/nvidia/exact/collector.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/number.h"
 #include "collect/nvidia/exact/briefing.h"
 #include "collect/nvidia/exact/holding.h"
-#include "collect/nvidia/exact/plan.h"
 
 /* What became of the launches that were to be counted. */
 enum outcome { COUNTED, INCOMPLETE, IN_GRAPH, COLLECTIVE, OUTCOME_COUNT };
@@ -143,13 +141,10 @@ static void release(struct exact *self, struct lane *lane, int64_t horizon_ns)
         if (match.values && !counters) {
             counters = memory_alloc(names->count, sizeof *counters);
             for (size_t i = 0; i < names->count; i++)
-                counters[i] = strcmp(names->items[i], PLAN_MATRIX_CHECK) == 0
-                                  ? NAME_ABSENT
-                                  : names_add(&recording->counters, names->items[i]);
+                counters[i] = names_add(&recording->counters, names->items[i]);
         }
         for (size_t i = 0; match.values && i < names->count; i++)
-            if (counters[i] != NAME_ABSENT)
-                recording_set_counter(recording, row, counters[i], match.values[i]);
+            recording_set_counter(recording, row, counters[i], match.values[i]);
     }
     free(counters);
 }

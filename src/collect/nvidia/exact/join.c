@@ -7,7 +7,7 @@
 #include "collect/nvidia/exact/plan.h"
 
 /* Launches of the same work differ a little in instructions, since warps spin while they wait. */
-static const double INSTRUCTION_TOLERANCE = 0.05, INSTRUCTION_MARGIN = 2000, MATRIX_TOLERANCE = 0.001;
+static const double INSTRUCTION_TOLERANCE = 0.05, INSTRUCTION_MARGIN = 2000;
 /* A launch whose time is further than this from the measured ones may have done other work with the same key. */
 static const double TIME_FACTOR = 1.3, TIME_MARGIN_NS = 10000;
 static const double LONGEST_NS = 1e16;
@@ -39,8 +39,7 @@ static struct work *require_work(struct join *join, uint64_t key)
         for (size_t i = 0; i < join->counters.count; i++)
             values[i] = NAN;
         const struct span none = {NAN, NAN};
-        *ARRAY_PUSH(join->works) = (struct work){
-            .values = values, .instructions = none, .traced_instructions = none, .matrix_cycles = none, .ns = none};
+        *ARRAY_PUSH(join->works) = (struct work){.values = values, .instructions = none, .ns = none};
     }
     return &join->works.items[index];
 }
@@ -58,14 +57,8 @@ static void add_to_work(struct join *join, uint64_t key, const struct exact_coun
     work->groups |= UINT64_C(1) << counts->group;
     for (size_t i = 0; i < group->count; i++) {
         const char *name = join->counters.items[group->counters[i]];
-        if (strcmp(name, PLAN_MATRIX_CHECK) == 0) {
-            widen(&work->traced_instructions, counts->is_replayed ? NAN : values[i]);
-            continue;
-        }
         if (strcmp(name, PLAN_CHECK) == 0 || strcmp(name, PLAN_PATCHED_CHECK) == 0)
             widen(&work->instructions, values[i]);
-        else if (strcmp(name, PLAN_MATRIX_LINK) == 0)
-            widen(&work->matrix_cycles, values[i]);
         else if (strcmp(name, PLAN_DURATION) == 0 && values[i] >= 0 && values[i] < LONGEST_NS)
             widen(&work->ns, values[i]);
         if (isnan(work->values[group->counters[i]]))
@@ -96,18 +89,9 @@ bool join_add_time(struct join *join, uint64_t key, const struct dispatch *dispa
     return work;
 }
 
-static bool is_wide(struct span span, double tolerance, double margin)
-{
-    return span.most > span.least * (1 + tolerance) + margin;
-}
-
-/* Traced instructions are a mean over the SMs, of which there are about a hundred. The tensor pipe also does some of
- * a kernel's register moves. */
 static bool is_mixed(const struct work *work)
 {
-    return is_wide(work->instructions, INSTRUCTION_TOLERANCE, INSTRUCTION_MARGIN) ||
-           is_wide(work->traced_instructions, INSTRUCTION_TOLERANCE, INSTRUCTION_MARGIN / 100) ||
-           is_wide(work->matrix_cycles, MATRIX_TOLERANCE, work->instructions.most / 100);
+    return work->instructions.most > work->instructions.least * (1 + INSTRUCTION_TOLERANCE) + INSTRUCTION_MARGIN;
 }
 
 static bool fits_time(const struct work *work, double duration_ns)

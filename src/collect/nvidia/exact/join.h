@@ -11,9 +11,9 @@ struct work {
     uint64_t groups; /* a bit for each that was measured */
     double *values;  /* by counter; NaN where not measured */
     struct span {
-        double least, most;                                 /* NaN before the first */
-    } instructions, traced_instructions, matrix_cycles, ns; /* over the measured launches */
-    double times_ns[15];                                    /* of the first undisturbed launches */
+        double least, most; /* NaN before the first */
+    } instructions, ns;     /* over the measured launches */
+    double times_ns[15];    /* of the first undisturbed launches */
     size_t time_count;
     uint32_t shape; /* of those launches, in the recording */
 };

@@ -13,7 +13,7 @@ static const struct seed {
 } seeds[] = {
     [GROUP_HARDWARE] = {{PLAN_CHECK, PLAN_DURATION, "sm__cycles_elapsed.avg"}, 3},
     [GROUP_PATCHED] = {{PLAN_PATCHED_CHECK}, 1},
-    [GROUP_MATRIX] = {{PLAN_MATRIX_CHECK}, 1},
+    [GROUP_MATRIX] = {{PLAN_CHECK}, 1},
 };
 
 struct packing {
@@ -60,7 +60,12 @@ static void start_group(struct arena *arena, struct packing *packing, enum group
 
 static bool is_matrix(const char *counter)
 {
-    return text_starts_with(counter, "sm__ops_path_tensor_");
+    return text_starts_with(counter, "sm__ops_path_tensor_") || strcmp(counter, PLAN_GUARD) == 0;
+}
+
+static bool is_unguarded_matrix(const char *counter)
+{
+    return is_matrix(counter) && !plan_is_guarded(counter);
 }
 
 static bool is_not_matrix(const char *counter)
@@ -90,22 +95,13 @@ static struct plan_group finish_group(const struct packing *packing, enum group_
     return (struct plan_group){packing->members, packing->member_count, .passes = 1, .kind = kind};
 }
 
-/* The link goes into the first of them that has room to spare. Gives the end of the groups. */
-static struct plan_group *add_matrix_groups(struct arena *arena, struct packing *packing, struct plan_group *next)
+/* Until no more counters of the sort fit one. Gives the end of the groups. */
+static struct plan_group *add_groups(struct arena *arena, struct packing *packing, enum group_kind kind,
+                                     bool (*is_of_sort)(const char *counter), struct plan_group *next)
 {
-    static const char *const link = PLAN_MATRIX_LINK;
-    const struct plan_group *first = next;
-    bool has_link = false;
-    for (;;) {
-        start_group(arena, packing, GROUP_MATRIX);
-        if (!take_sort(arena, packing, is_matrix) && (has_link || next == first))
-            return next;
-        bool is_empty = packing->member_count == packing->seed_count;
-        has_link = has_link || try_adding(packing, &link, 1);
-        *next++ = finish_group(packing, GROUP_MATRIX);
-        if (is_empty)
-            return next;
-    }
+    for (start_group(arena, packing, kind); take_sort(arena, packing, is_of_sort); start_group(arena, packing, kind))
+        *next++ = finish_group(packing, kind);
+    return next;
 }
 
 static int add_leftovers(struct arena *arena, struct packing *packing, struct plan_group *group, struct error *err)
@@ -130,12 +126,14 @@ static bool holds(const char *const *counters, size_t count, const char *counter
     return false;
 }
 
-/* The matrix groups' link goes first, so that the first hardware group takes it. */
 static void list_wanted(struct packing *packing, const char *const *counters, size_t count)
 {
-    for (size_t i = 0; i < count && packing->left_count == 0; i++)
-        if (is_matrix(counters[i]))
-            packing->left[packing->left_count++] = PLAN_MATRIX_LINK;
+    static const char *const guard = PLAN_GUARD;
+    bool needs_guard = false;
+    for (size_t i = 0; i < count; i++)
+        needs_guard |= plan_is_guarded(counters[i]);
+    if (needs_guard && packing->chip->count(packing->chip->context, &guard, 1) == 1)
+        packing->left[packing->left_count++] = guard;
     for (size_t i = 0; i < count; i++)
         if (!holds(seeds[GROUP_HARDWARE].counters, seeds[GROUP_HARDWARE].count, counters[i]) &&
             !holds(packing->left, packing->left_count, counters[i]) && strcmp(counters[i], PLAN_PATCHED_CHECK) != 0)
@@ -157,15 +155,11 @@ int plan_make(struct arena *arena, const struct pass_counter *chip, const char *
         *next++ = finish_group(&packing, GROUP_PATCHED);
     start_group(arena, &packing, GROUP_HARDWARE);
     take_sort(arena, &packing, is_not_matrix);
-    take_sort(arena, &packing, is_matrix);
+    take_sort(arena, &packing, is_unguarded_matrix);
     groups[0] = finish_group(&packing, GROUP_HARDWARE);
-    next = add_matrix_groups(arena, &packing, next);
-    for (;;) {
-        start_group(arena, &packing, GROUP_HARDWARE);
-        if (!take_sort(arena, &packing, is_not_matrix))
-            break;
-        *next++ = finish_group(&packing, GROUP_HARDWARE);
-    }
+    next = add_groups(arena, &packing, GROUP_MATRIX, is_unguarded_matrix, next);
+    next = add_groups(arena, &packing, GROUP_MATRIX, plan_is_guarded, next);
+    next = add_groups(arena, &packing, GROUP_HARDWARE, is_not_matrix, next);
     if (packing.left_count > 0 && add_leftovers(arena, &packing, next++, err) < 0)
         return -1;
     *out = (struct plan){.groups = groups, .count = (size_t)(next - groups)};

@@ -2,22 +2,27 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/memory.h"
 
-/* Every group starts with a count that another also has, so that launches which did different work are noticed. */
+/* Every group starts with a count of instructions, so that launches which did different work are noticed. */
 #define PLAN_CHECK "sm__inst_executed_realtime.sum" /* coarse, but takes no slot from other counters */
 #define PLAN_PATCHED_CHECK "smsp__sass_inst_executed.sum"
-/* Matrix groups also count the tracer's instructions, so they can be held only against each other. One of them
- * shares the link with the first hardware group. */
-#define PLAN_MATRIX_CHECK "sm__inst_executed_realtime.avg"
-#define PLAN_MATRIX_LINK "sm__pipe_tensor_cycles_active.sum"
 #define PLAN_DURATION "gpu__time_duration.sum"
+/* Hopper's counters of warp-level integer operations take two passes that few kernels need. They get groups of their
+ * own, and an earlier group counts integer matrix instructions: a work that has none has no such operations. */
+#define PLAN_GUARD "sm__inst_executed_pipe_tensor_op_imma.sum"
+
+static inline bool plan_is_guarded(const char *counter)
+{
+    return strstr(counter, "__ops_path_tensor_op_imma_");
+}
 
 enum group_kind {
     GROUP_HARDWARE,
     GROUP_PATCHED, /* counted by code that CUPTI adds to the kernel; no hardware counter shares the pass */
-    GROUP_MATRIX,  /* tensor-core operations only, which the tracer cannot disturb: they can be counted far faster */
+    GROUP_MATRIX,  /* tensor-core operations only, which idle time does not change: they can be counted faster */
 };
 
 struct plan_group {

@@ -10,7 +10,7 @@
 static const struct {
     const char *name, *blocks[10];
 } views[] = {
-    {"roofline", {"flops", "ops", "dram.bytes", "l2.bytes", "l1.bytes", "shared.bytes"}},
+    {"roofline", {"flops", "ops", "matrix.busy", "dram.bytes", "l2.bytes", "l1.bytes", "shared.bytes"}},
     {"memory", {"dram", "l2", "l1", "shared", "spill", "mix", "units", "occupancy", "lanes"}},
 };
 

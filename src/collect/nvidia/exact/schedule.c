@@ -18,6 +18,10 @@ enum {
     /* A shape's arguments are noise once more than this many, and more than one in so many, were new. */
     NOISE_EVIDENCE = 16,
     NOISE_SHARE = 8,
+    /* Opening a window for new arguments is a bet that they will come again. A learning rate does not, nor do unset
+     * bytes that measuring itself changes. After this many lost bets, each needs so many times more repeats. */
+    FREE_BETS = 3,
+    BET_FACTOR = 8,
     /* Measuring may take this long and a share of the run, so that work which never settles is not slowed for ever. */
     ALLOWED_SECONDS = 120,
     ALLOWED_SHARE = 5,
@@ -92,18 +96,39 @@ static bool is_steady(const struct schedule *schedule)
     return schedule->launch_count - schedule->novel_launch >= LAP_EVIDENCE * lap_length(schedule);
 }
 
-static int choose_group(const struct schedule *schedule, uint64_t lacking)
+static void settle_bet(struct schedule *schedule, uint64_t shape_key, uint64_t arguments_key)
+{
+    struct seen_work *arguments = find(schedule, arguments_key);
+    if (arguments->is_bet && arguments->groups == schedule->groups) {
+        arguments->is_bet = false;
+        find(schedule, shape_key)->debt = 0;
+    }
+}
+
+static bool may_bet(const struct seen_work *shape, const struct seen_work *arguments)
+{
+    uint64_t repeats = arguments->count;
+    for (unsigned bet = FREE_BETS; bet <= shape->debt; bet++)
+        repeats /= BET_FACTOR;
+    return repeats > 0;
+}
+
+/* What its place lacks comes first, or work whose arguments are new in every lap would ask for group 0 for ever. */
+static int choose_group(const struct schedule *schedule, uint64_t lacking, const struct seen_work *place)
 {
     if (schedule->window >= 0)
         return lacking >> schedule->window & 1 ? schedule->window : MEASURE_NOTHING;
     bool is_starting = schedule->policy == REPLAY_AUTO && schedule->launch_count < START_UP && !is_steady(schedule);
-    return is_starting ? MEASURE_NOTHING : __builtin_ctzll(lacking);
+    uint64_t urgent = lacking & ~place->groups;
+    return is_starting ? MEASURE_NOTHING : __builtin_ctzll(urgent ? urgent : lacking);
 }
 
 int schedule_launch(struct schedule *schedule, uint64_t shape_key, struct exact_keys keys, bool is_demanded,
                     int64_t now_ns)
 {
     schedule->launch_count++;
+    schedule->betting_shape = 0;
+    settle_bet(schedule, shape_key, keys.arguments);
     struct seen_work arguments = see(schedule, keys.arguments, false), place = see(schedule, keys.place, false);
     struct seen_work shape = see(schedule, shape_key, !arguments.period);
     follow_lap(schedule, place.period);
@@ -114,7 +139,11 @@ int schedule_launch(struct schedule *schedule, uint64_t shape_key, struct exact_
     /* Arguments that seldom repeat say nothing, and then the place stands for the work. */
     bool is_noisy = shape.novel_count > NOISE_EVIDENCE && shape.novel_count > shape.count / NOISE_SHARE;
     bool has_own_work = !is_noisy && arguments.count > 1 + (place.groups == schedule->groups);
-    uint64_t lacking = schedule->groups & ~arguments.groups & ~(has_own_work ? 0 : place.groups);
+    bool is_proven = arguments.is_bet || __builtin_popcountll(arguments.groups) > 1;
+    if (has_own_work && !is_proven && (has_own_work = may_bet(&shape, &arguments)))
+        schedule->betting_shape = shape_key;
+    bool goes_by_place = !has_own_work && arguments.groups != schedule->groups;
+    uint64_t lacking = schedule->groups & ~(goes_by_place ? place.groups : arguments.groups);
     if (schedule->policy == REPLAY_ALWAYS)
         return schedule->groups & ~arguments.groups ? MEASURE_BY_REPLAY : MEASURE_NOTHING;
     if (!lacking || schedule->spent_ns > ALLOWED_SECONDS * SECOND_NS + (now_ns - schedule->start_ns) / ALLOWED_SHARE)
@@ -129,7 +158,7 @@ int schedule_launch(struct schedule *schedule, uint64_t shape_key, struct exact_
             return MEASURE_BY_REPLAY;
         }
     }
-    return has_own_work || place.period || is_demanded ? choose_group(schedule, lacking) : MEASURE_NOTHING;
+    return has_own_work || place.period || is_demanded ? choose_group(schedule, lacking, &place) : MEASURE_NOTHING;
 }
 
 void schedule_note_window(struct schedule *schedule, int window)
@@ -138,11 +167,19 @@ void schedule_note_window(struct schedule *schedule, int window)
     schedule->window_launch = schedule->launch_count;
 }
 
-void schedule_note_measured(struct schedule *schedule, struct exact_keys keys)
+void schedule_note_known(struct schedule *schedule, struct exact_keys keys, uint64_t groups)
 {
-    uint64_t groups = schedule->window >= 0 ? UINT64_C(1) << schedule->window : schedule->groups;
     find(schedule, keys.arguments)->groups |= groups;
     find(schedule, keys.place)->groups |= groups;
+}
+
+void schedule_note_measured(struct schedule *schedule, struct exact_keys keys)
+{
+    schedule_note_known(schedule, keys, schedule->window >= 0 ? UINT64_C(1) << schedule->window : schedule->groups);
+    if (schedule->betting_shape && (schedule->window < 0 || schedule->window_launch == schedule->launch_count)) {
+        find(schedule, keys.arguments)->is_bet = true;
+        find(schedule, schedule->betting_shape)->debt++;
+    }
 }
 
 void schedule_note_cost(struct schedule *schedule, int64_t from_ns, int64_t until_ns)

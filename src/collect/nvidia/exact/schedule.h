@@ -19,6 +19,8 @@ struct seen_work {
     uint64_t period;      /* launches between its last two; 0 until it repeats */
     uint64_t count;       /* of its launches */
     uint64_t novel_count; /* for a shape, of those with arguments not seen before */
+    unsigned debt;        /* for a shape, its latest bets in a row that have not paid */
+    bool is_bet; /* for arguments: a window was spent on them, and they have not come since they got every group */
 };
 
 struct schedule {
@@ -35,6 +37,7 @@ struct schedule {
 
     int window; /* what the profiler is set up to measure */
     uint64_t window_launch;
+    uint64_t betting_shape; /* if measuring the latest launch would be a bet; else 0 */
     int64_t measured_ns;
     struct seen_work seen[SCHEDULE_SETS][SCHEDULE_WAYS]; /* the stalest is forgotten, so memory stays level */
 };
@@ -47,5 +50,7 @@ int schedule_launch(struct schedule *schedule, uint64_t shape, struct exact_keys
 /* These tell what came of it. */
 void schedule_note_window(struct schedule *schedule, int window);
 void schedule_note_measured(struct schedule *schedule, struct exact_keys keys);
+/* The work needs no measuring for these groups. */
+void schedule_note_known(struct schedule *schedule, struct exact_keys keys, uint64_t groups);
 void schedule_note_cost(struct schedule *schedule, int64_t from_ns, int64_t until_ns);
 bool schedule_window_is_over(const struct schedule *schedule, int64_t now_ns);

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/library.h"
 #include "collect/nvidia/exact/keys.h"
-#include "collect/nvidia/exact/schedule.h"
 
 enum { COLLECTIVE_WAIT_MS = 500, COUNTERS_WAIT_MS = 10000, EXIT_WAIT_MS = 1000, FAILURE_LIMIT = 3 };
 
@@ -86,7 +85,7 @@ static void prepare(struct context *context)
 {
     struct counting *counting = context->counting = calloc(1, sizeof *counting);
     context->is_prepared = true;
-    if (!counting || !profiler_prepare(&counting->profiler, context->handle)) {
+    if (!counting || !profiler_prepare(&counting->profiler, context->handle, &counting->schedule)) {
         forget(context);
         return;
     }
@@ -231,6 +230,7 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
             current.stream = CU_STREAM_PER_THREAD;
         current.is_collective = has_captured_collective;
         /* A profiler that is set up for automatic ranges can drop a graph's launch and report success. */
+        end_series(context->counting);
         if (context->counting->profiler.method != METHOD_RANGE)
             close_window(context->counting, EXIT_WAIT_MS);
     } else if (context->counting) {

@@ -4,7 +4,7 @@
 #include <cupti_range_profiler.h>
 
 #include "collect/nvidia/cupti/host.h"
-#include "collect/nvidia/exact/protocol.h"
+#include "collect/nvidia/exact/schedule.h"
 #include "collect/nvidia/inject/inject.h"
 
 struct exact_driver {
@@ -61,14 +61,15 @@ bool collectives_have_ended(struct collectives *collectives, int most_ms);
 /* exact_profiler.c: CUPTI's range profiler on one context, which must be current. */
 enum { PROFILER_RANGE_LIMIT = 32 };
 
-/* The tracer adds instructions to every warp, and makes patched counters read 0. */
+/* The tracer adds instructions to every warp, and makes patched counters read 0. So the trace is paused for each series
+ * of measured launches, except under replay. */
 enum profiler_method {
     /* Takes 30 ms a pass. CUPTI leaves the tracer's code out, and traces the launch without a time. */
     METHOD_REPLAY,
     /* Launches that follow each other share one start of 30 ms or more, and then take 1 ms each. A started profiler
-     * counts every launch, and the trace is paused until it stops. */
-    METHOD_SERIES,
-    /* Takes 1 ms wherever the launch lies, but counts the tracer's code and the wait around the kernel too. */
+     * counts every launch. */
+    METHOD_AUTOMATIC,
+    /* Takes 1 ms wherever the launch lies, but also counts the idle time around the kernel. */
     METHOD_RANGE,
 };
 
@@ -80,6 +81,7 @@ struct profiler {
     const char **counters; /* of every group, one after another */
     struct cupti_config groups[EXACT_GROUP_LIMIT], whole;
     size_t group_count;
+    struct schedule *schedule; /* is told of the groups that a guard makes needless */
 
     /* From open to close. */
     const struct cupti_config *config;
@@ -89,7 +91,7 @@ struct profiler {
     enum profiler_method method;
     struct profiler_range {
         struct exact_counts counts;
-        struct stream_kernel kernel; /* in a series */
+        struct stream_kernel kernel; /* its correlation is 0 unless it has yet to be written */
     } ranges[PROFILER_RANGE_LIMIT];
     size_t range_count;
     struct trace_pause pause;
@@ -98,7 +100,7 @@ struct profiler {
 
 bool profiler_load_api(void);
 /* False when the GPU is only to be traced or, after a warning, when it cannot be profiled. */
-bool profiler_prepare(struct profiler *profiler, CUcontext context);
+bool profiler_prepare(struct profiler *profiler, CUcontext context, struct schedule *schedule);
 void profiler_free(struct profiler *profiler);
 /* False while another process or context has the GPU's counters. Closing, or failing to open, gives them back. */
 bool profiler_reserve(struct profiler *profiler, int most_ms);

@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -93,10 +94,11 @@ static int configure(struct profiler *profiler, struct error *err)
     return cupti_config_make(&host, &target, profiler->counters, count, &profiler->whole, err);
 }
 
-bool profiler_prepare(struct profiler *profiler, CUcontext context)
+bool profiler_prepare(struct profiler *profiler, CUcontext context, struct schedule *schedule)
 {
     uint8_t uuid[16];
     profiler->context = context;
+    profiler->schedule = schedule;
     profiler->lock = -1;
     if (inject_cupti.cuptiGetDeviceId(context, &profiler->device) != CUPTI_SUCCESS ||
         exact_driver.cuDeviceGetUuid_v2((CUuuid *)uuid, (CUdevice)profiler->device) != CUDA_SUCCESS)
@@ -118,8 +120,11 @@ bool profiler_prepare(struct profiler *profiler, CUcontext context)
 /* Their times are those of undisturbed launches, which rafter fills in. */
 static void resume_trace(struct profiler *profiler)
 {
-    for (size_t i = 0; profiler->pause.context && i < profiler->range_count; i++)
-        output_record(STREAM_KERNEL, &profiler->ranges[i].kernel, sizeof profiler->ranges[i].kernel, NULL, 0);
+    for (struct profiler_range *range = profiler->ranges; range < profiler->ranges + profiler->range_count; range++) {
+        if (range->kernel.correlation)
+            output_record(STREAM_KERNEL, &range->kernel, sizeof range->kernel, NULL, 0);
+        range->kernel.correlation = 0;
+    }
     trace_resume(&profiler->pause);
 }
 
@@ -191,17 +196,49 @@ static bool set_up(struct profiler *profiler)
                 .maxRangesPerPass = ranges, .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
 }
 
+/* The config's count when it lacks the counter. */
+static size_t find_counter(const struct cupti_config *config, const char *counter)
+{
+    size_t at = 0;
+    while (at < config->count && strcmp(config->counters[at], counter) != 0)
+        at++;
+    return at;
+}
+
+static enum profiler_method choose_method(const struct profiler *profiler, const struct cupti_config *config)
+{
+    if (config == &profiler->whole || config->passes > 1)
+        return METHOD_REPLAY;
+    bool is_matrix = find_counter(config, PLAN_CHECK) == 0 && find_counter(config, PLAN_DURATION) == config->count;
+    return is_matrix ? METHOD_RANGE : METHOD_AUTOMATIC;
+}
+
 bool profiler_open(struct profiler *profiler, const struct cupti_config *config)
 {
     profiler->config = config;
-    profiler->method = config == &profiler->whole || config->passes > 1      ? METHOD_REPLAY
-                       : strcmp(config->counters[0], PLAN_MATRIX_CHECK) == 0 ? METHOD_RANGE
-                                                                             : METHOD_SERIES;
-
+    profiler->method = choose_method(profiler, config);
     if (set_up(profiler))
         return true;
     release(profiler);
     return false;
+}
+
+/* For a work that ran none of the instructions which the guarded groups count. */
+static void write_guarded_zeros(const struct profiler *profiler, struct exact_counts counts)
+{
+    for (counts.group = 0; counts.group < profiler->group_count; counts.group++) {
+        const struct cupti_config *group = &profiler->groups[counts.group];
+        size_t guarded = 1;
+        while (guarded < group->count && plan_is_guarded(group->counters[guarded]))
+            guarded++;
+        double *zeros = guarded > 1 && guarded == group->count ? calloc(group->count, sizeof *zeros) : NULL;
+        if (!zeros)
+            continue;
+        zeros[0] = NAN; /* the check */
+        output_record(EXACT_COUNTS, &counts, sizeof counts, zeros, group->count * sizeof *zeros);
+        schedule_note_known(profiler->schedule, counts.keys, UINT64_C(1) << counts.group);
+        free(zeros);
+    }
 }
 
 static bool write_counts(const struct profiler *profiler)
@@ -210,6 +247,7 @@ static bool write_counts(const struct profiler *profiler)
     double *values = calloc(config->count, sizeof *values);
     struct error err = {.text = "out of memory"};
     bool is_well = values;
+    size_t guard = find_counter(config, PLAN_GUARD);
     for (size_t range = 0; is_well && range < profiler->range_count; range++) {
         struct exact_counts counts = profiler->ranges[range].counts;
         if (!counts.correlation)
@@ -221,6 +259,8 @@ static bool write_counts(const struct profiler *profiler)
                 output_record(EXACT_COUNTS, &counts, sizeof counts, values + (group->counters - config->counters),
                               group->count * sizeof *values);
         }
+        if (is_well && !counts.is_replayed && guard < config->count && values[guard] == 0)
+            write_guarded_zeros(profiler, counts);
     }
     if (!is_well)
         output_warn("%s", err.text);
@@ -243,8 +283,10 @@ static bool has_all_ranges(const struct profiler *profiler)
 
 static bool drain(struct profiler *profiler)
 {
-    if (!profiler->is_started)
+    if (!profiler->is_started) {
+        resume_trace(profiler);
         return true;
+    }
     profiler->is_started = false;
     bool is_stopped = CALL(Stop, Stop, .pPriv = NULL);
     resume_trace(profiler);
@@ -252,24 +294,16 @@ static bool drain(struct profiler *profiler)
            write_counts(profiler) && clear_data(profiler);
 }
 
-static bool start(struct profiler *profiler)
-{
-    if (profiler->method == METHOD_SERIES && !trace_pause(&profiler->pause, profiler->context))
-        return false;
-    if (!(profiler->is_started = CALL(Start, Start, .pPriv = NULL)))
-        trace_resume(&profiler->pause);
-    return profiler->is_started;
-}
-
 bool profiler_begin(struct profiler *profiler, const struct launch *launch, struct exact_keys keys)
 {
     struct profiler_range range = {
         .counts = {keys, launch->correlation, profiler->device, .is_replayed = profiler->config == &profiler->whole}};
-    if ((profiler->method == METHOD_SERIES &&
-         !launch_describe(launch, profiler->context, profiler->device, &range.kernel)) ||
+    bool needs_pause = profiler->method != METHOD_REPLAY;
+    if ((needs_pause && !launch_describe(launch, profiler->context, profiler->device, &range.kernel)) ||
         exact_driver.cuCtxSynchronize() != CUDA_SUCCESS ||
         (profiler->range_count == PROFILER_RANGE_LIMIT && !drain(profiler)) ||
-        (!profiler->is_started && !start(profiler)))
+        (needs_pause && !profiler->pause.context && !trace_pause(&profiler->pause, profiler->context)) ||
+        (!profiler->is_started && !(profiler->is_started = CALL(Start, Start, .pPriv = NULL))))
         return false;
     char name[24]; /* ranges of one name would be added up */
     snprintf(name, sizeof name, "%zu", profiler->range_count);
@@ -284,16 +318,19 @@ bool profiler_end(struct profiler *profiler, bool was_launched)
 {
     if (profiler->method == METHOD_RANGE) {
         if (!was_launched)
-            profiler->ranges[profiler->range_count - 1].counts.correlation = 0;
+            profiler->ranges[profiler->range_count - 1] = (struct profiler_range){0};
         return CALL(PopRange, PopRange, .pPriv = NULL);
     }
     profiler->range_count -= !was_launched;
-    return profiler->method == METHOD_SERIES || drain(profiler);
+    return profiler->method == METHOD_AUTOMATIC || drain(profiler);
 }
 
 bool profiler_end_series(struct profiler *profiler)
 {
-    return !profiler->pause.context || drain(profiler);
+    if (profiler->method == METHOD_AUTOMATIC)
+        return drain(profiler);
+    resume_trace(profiler);
+    return true;
 }
 
 bool profiler_close(struct profiler *profiler)
