@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 Json = dict[str, Any]
@@ -20,10 +21,18 @@ KNOWN = {"bf16 8x8x8": 65_536, "fp16 8192^3": 1_116_691_496_960, "bf16 8192^3": 
          "bf16 16x8192x8192": 2_147_483_648, "fp32 2048^3": 0, "fp64 2048^3": 17_179_869_184, "add 2^28": 0}
 PERCENT_FROM_NCU = {"instructions": 0.1, "flops.matrix": 0.1, "flops.vector": 0.1, "dram.read": 3, "dram.write": 3}
 LARGE_BYTES = 100e6
+GUARD = "sm__inst_executed_pipe_tensor_op_imma.sum"  # only saves rafter passes, so ncu is spared it
 
 # gpt2_train.py. A product costs twice as much backward as forward, and causal attention does half of its square.
 STEPS, VOCAB, WIDTH, LAYERS, BATCH, LENGTH = 100, 50304, 768, 12, 16, 1024
 STEP_FLOPS = 6 * BATCH * LENGTH * (LAYERS * (12 * WIDTH**2 + LENGTH * WIDTH) + VOCAB * WIDTH)
+REPEATS = 3
+DETERMINISTIC = """import hashlib, os, runpy, sys, torch
+os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+torch.use_deterministic_algorithms(True)
+sys.argv.pop(0)
+weights = torch.cat([p.detach().flatten() for p in runpy.run_path(sys.argv[0])["model"].parameters()])
+print(hashlib.sha256(weights.view(torch.int16).cpu().numpy()).hexdigest())"""
 
 # awkward.cu: the mean blocks of each chain<N> that can be counted. A block has 256 threads.
 CHAIN_BLOCKS = {1: 1024, 2: 1024, 3: 1024, 4: 64, 5: 20.5, 6: 1024, 7: 1024}
@@ -36,6 +45,10 @@ COPIES = "SELECT kind, bytes, count(*) FROM copies GROUP BY 1, 2"
 def query(recording: Path, statement: str) -> list[Any]:
     with closing(sqlite3.connect(recording)) as database:
         return database.execute(statement).fetchall()
+
+
+def loss_of(output: str) -> float:
+    return float(re.findall(r"loss=(\S+)", output)[0])
 
 
 class Bench:
@@ -57,7 +70,8 @@ class Bench:
 
     def ncu(self, recording: Path, export: Path, *options: str) -> list[object]:
         """For the same counters as the recording has."""
-        counters = [name for name, in query(recording, "SELECT name FROM counters") if "nvml__" not in name]
+        counters = [name for name, in query(recording, "SELECT name FROM counters")
+                    if "nvml__" not in name and name != GUARD]
         return ["ncu", "--clock-control", "none", "--cache-control", "none", "--metrics", ",".join(counters), "--csv",
                 "--page", "raw", "--print-units", "base", "--log-file", export, *options]
 
@@ -94,11 +108,12 @@ class Bench:
         program = [sys.executable, self.workloads / "gpt2_train.py", STEPS]
         ours, theirs = self.folder / "gpt2.rafter", self.folder / "gpt2-ncu.csv"
         self.run(*program[:-1], 1)  # so that no timed run fills Python's caches
-        exact_s, exact_output = self.run(*self.exact(ours, "-b", "roofline"), *program)
-        plain_s, plain_output = self.run(*program)
-        print(f"plain {plain_s:.1f} s: {plain_output}exact {exact_s:.1f} s: {exact_output}", end="", flush=True)
-        losses = [float(re.findall(r"loss=(\S+)", output)[0]) for output in (plain_output, exact_output)]
-        self.check(abs(losses[1] - losses[0]) <= 0.1 * losses[0], f"loss {losses[1]}, against {losses[0]} plain")
+        pairs = [(self.run(*self.exact(ours, "-b", "roofline"), *program), self.run(*program)) for _ in range(REPEATS)]
+        for (exact_s, exact_output), (plain_s, plain_output) in pairs:
+            print(f"plain {plain_s:.1f} s: {plain_output}exact {exact_s:.1f} s: {exact_output}", end="", flush=True)
+        added_s = median(exact[0] for exact, _ in pairs) - median(plain[0] for _, plain in pairs)
+        plain_s, losses = median(plain[0] for _, plain in pairs), [loss_of(exact[1]) for exact, _ in pairs]
+        self.check(max(losses) < 1, f"the loss falls from 11 to {losses}")
         flops = sum(kernel["dispatches"] * kernel["metrics"]["flops.matrix"].get("overall", 0)
                     for kernel in self.metrics(ours)) / STEPS
         self.check(abs(flops / STEP_FLOPS - 1) <= 0.1,
@@ -108,8 +123,15 @@ class Bench:
         ncu_s, ncu_output = self.run(*self.ncu(ours, theirs, "--filter-mode", "per-launch-config", "-c", "1"), *program)
         launches = sum(row[0].isdigit() for row in csv.reader(theirs.read_text().splitlines()) if row)
         print(f"ncu {ncu_s:.1f} s, {launches} launches: {ncu_output}", end="")
-        share = (exact_s - plain_s) / (ncu_s - plain_s)
-        self.check(share <= 0.2, f"exact adds {exact_s - plain_s:.1f} s and ncu {ncu_s - plain_s:.1f} s: {share:.3f}")
+        share = added_s / (ncu_s - plain_s)
+        self.check(share <= 0.2, f"exact adds {added_s:.1f} s and ncu {ncu_s - plain_s:.1f} s: {share:.3f}")
+
+    def harmless(self) -> None:
+        """The loss varies by a tenth from run to run, unless PyTorch is held to deterministic kernels."""
+        program: list[object] = [sys.executable, "-c", DETERMINISTIC, self.workloads / "gpt2_train.py", 40]
+        profiler = self.exact(self.folder / "deterministic.rafter", "-b", "roofline")
+        plain, exact = (self.run(*command)[1].splitlines()[-1] for command in (program, profiler + program))
+        self.check(plain == exact, f"the trained weights hash to {exact[:16]}, and to {plain[:16]} plain")
 
     def chain_flops(self, recording: Path) -> dict[int, float]:
         """Of those that have a count, as a multiple of the closed form."""
@@ -124,12 +146,11 @@ class Bench:
     def awkward(self) -> None:
         program, ours = self.folder / "awkward", self.folder / "awkward.rafter"
         self.run("nvcc", "-arch=native", "-o", program, self.workloads / "awkward.cu")
-        for options, chains in ((["-x", "*chain<[25]>*", "-b", "roofline"], [1, 3, 4, 6, 7]),
-                                (["-k", "*chain<2>*", "-d", "5", "300", "--device", "0", "-b", "flops"], [2]),
-                                ([], list(CHAIN_BLOCKS))):
-            self.run(*self.exact(ours, *options), program)
+        for options, chains in (("-x *chain<[25]>* -b roofline", [1, 3, 4, 6, 7]),
+                                ("-k *chain<2>* -d 5 300 --device 0 -b flops", [2]), ("", list(CHAIN_BLOCKS))):
+            self.run(*self.exact(ours, *options.split()), program)
             flops = self.chain_flops(ours)
-            self.check(flops == dict.fromkeys(chains, 1.0), f"awkward {' '.join(options)}: FLOPs of expected {flops}")
+            self.check(flops == dict.fromkeys(chains, 1.0), f"awkward {options}: FLOPs of expected {flops}")
         self.compare_with_trace(ours, program)
 
     def calibrate(self) -> None:
@@ -137,7 +158,7 @@ class Bench:
 
 
 def main() -> int:
-    parts = ["known", "overhead", "awkward", "calibrate"]
+    parts = ["known", "overhead", "harmless", "awkward", "calibrate"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", type=Path, help="the folder of known_kernels.py, gpt2_train.py and awkward.cu")
     parser.add_argument("--rafter", default="build/rafter")

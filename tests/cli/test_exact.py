@@ -96,6 +96,15 @@ class ExactTest(test_profile.StandInTest):
         self.assert_close(self.kernels()["seeded"]["metrics"]["dram.read"]["overall"], 64 * 200, 0.01)
         self.assertEqual(self.flags("seeded") - {DISTURBED}, {0})
 
+    def test_arguments_that_take_turns_at_a_place_are_counted_apart_only_if_their_work_differs(self):
+        turn = "lap // 100 % 2"
+        self.exact(LOOP.replace("400", "1200") % f"work('unset', 100, {turn}); work('sized', 100 + 10 * ({turn}))")
+        kernels, events = self.kernels(), self.events()
+        self.assert_counts(kernels["unset"], 100)
+        self.assert_counts(kernels["sized"], 105)
+        self.assertEqual(events["counted sized"], 2 * events["counted other9"])
+        self.assertEqual(events["counted unset"], events["counted other9"] + 1)
+
     def test_launches_that_did_different_work_are_flagged(self):
         self.exact(LOOP % "work('drifting', 100 + 20 * (lap % 2), 0)")
         self.assertIn(DISAGREE, self.flags("drifting"))

@@ -27,6 +27,8 @@ enum {
     ALLOWED_SHARE = 5,
 };
 
+/* The counter of instructions is a little coarse. */
+static const double SAME_WORK_TOLERANCE = 0.001, SAME_WORK_MARGIN = 16;
 /* An open window keeps the counters from other processes. */
 static const int64_t LONGEST_IDLE_NS = SECOND_NS;
 
@@ -105,6 +107,16 @@ static void settle_bet(struct schedule *schedule, uint64_t shape_key, uint64_t a
     }
 }
 
+/* Unset bytes often go back and forth between a few values, and each would otherwise want every group. */
+static bool is_as_its_place(const struct schedule *schedule, const struct seen_work *arguments,
+                            const struct seen_work *place)
+{
+    double least = place->fewest_instructions * (1 - SAME_WORK_TOLERANCE) - SAME_WORK_MARGIN;
+    double most = place->fewest_instructions * (1 + SAME_WORK_TOLERANCE) + SAME_WORK_MARGIN;
+    return place->groups == schedule->groups && arguments->most_instructions > 0 && place->most_instructions <= most &&
+           arguments->most_instructions <= most && arguments->fewest_instructions >= least;
+}
+
 static bool may_bet(const struct seen_work *shape, const struct seen_work *arguments)
 {
     uint64_t repeats = arguments->count;
@@ -138,7 +150,8 @@ int schedule_launch(struct schedule *schedule, uint64_t shape_key, struct exact_
 
     /* Arguments that seldom repeat say nothing, and then the place stands for the work. */
     bool is_noisy = shape.novel_count > NOISE_EVIDENCE && shape.novel_count > shape.count / NOISE_SHARE;
-    bool has_own_work = !is_noisy && arguments.count > 1 + (place.groups == schedule->groups);
+    bool has_own_work = !is_noisy && arguments.count > 1 + (place.groups == schedule->groups) &&
+                        !is_as_its_place(schedule, &arguments, &place);
     bool is_proven = arguments.is_bet || __builtin_popcountll(arguments.groups) > 1;
     if (has_own_work && !is_proven && (has_own_work = may_bet(&shape, &arguments)))
         schedule->betting_shape = shape_key;
@@ -179,6 +192,18 @@ void schedule_note_measured(struct schedule *schedule, struct exact_keys keys)
     if (schedule->betting_shape && (schedule->window < 0 || schedule->window_launch == schedule->launch_count)) {
         find(schedule, keys.arguments)->is_bet = true;
         find(schedule, schedule->betting_shape)->debt++;
+    }
+}
+
+void schedule_note_instructions(struct schedule *schedule, struct exact_keys keys, double count)
+{
+    const uint64_t both[] = {keys.arguments, keys.place};
+    for (size_t i = 0; i < 2 && count > 0; i++) {
+        struct seen_work *work = find(schedule, both[i]);
+        if (work->most_instructions == 0 || count < work->fewest_instructions)
+            work->fewest_instructions = count;
+        if (count > work->most_instructions)
+            work->most_instructions = count;
     }
 }
 

@@ -14,12 +14,13 @@ enum { SCHEDULE_SETS = 1 << 14, SCHEDULE_WAYS = 4 };
 enum { MEASURE_NOTHING = -1, MEASURE_BY_REPLAY = -2 };
 
 struct seen_work {
-    uint64_t key, groups; /* a bit for each group that was measured */
-    uint64_t last;        /* the number of its latest launch, from 1 */
-    uint64_t period;      /* launches between its last two; 0 until it repeats */
-    uint64_t count;       /* of its launches */
-    uint64_t novel_count; /* for a shape, of those with arguments not seen before */
-    unsigned debt;        /* for a shape, its latest bets in a row that have not paid */
+    uint64_t key, groups;                          /* a bit for each group that was measured */
+    uint64_t last;                                 /* the number of its latest launch, from 1 */
+    uint64_t period;                               /* launches between its last two; 0 until it repeats */
+    uint64_t count;                                /* of its launches */
+    uint64_t novel_count;                          /* for a shape, of those with arguments not seen before */
+    double fewest_instructions, most_instructions; /* of its measured launches; 0 before the first */
+    unsigned debt;                                 /* for a shape, its latest bets in a row that have not paid */
     bool is_bet; /* for arguments: a window was spent on them, and they have not come since they got every group */
 };
 
@@ -52,5 +53,6 @@ void schedule_note_window(struct schedule *schedule, int window);
 void schedule_note_measured(struct schedule *schedule, struct exact_keys keys);
 /* The work needs no measuring for these groups. */
 void schedule_note_known(struct schedule *schedule, struct exact_keys keys, uint64_t groups);
+void schedule_note_instructions(struct schedule *schedule, struct exact_keys keys, double count);
 void schedule_note_cost(struct schedule *schedule, int64_t from_ns, int64_t until_ns);
 bool schedule_window_is_over(const struct schedule *schedule, int64_t now_ns);

@@ -81,7 +81,7 @@ struct profiler {
     const char **counters; /* of every group, one after another */
     struct cupti_config groups[EXACT_GROUP_LIMIT], whole;
     size_t group_count;
-    struct schedule *schedule; /* is told of the groups that a guard makes needless */
+    struct schedule *schedule; /* is told what the counts make needless */
 
     /* From open to close. */
     const struct cupti_config *config;

@@ -259,6 +259,8 @@ static bool write_counts(const struct profiler *profiler)
                 output_record(EXACT_COUNTS, &counts, sizeof counts, values + (group->counters - config->counters),
                               group->count * sizeof *values);
         }
+        if (is_well && find_counter(config, PLAN_CHECK) == 0)
+            schedule_note_instructions(profiler->schedule, counts.keys, values[0]);
         if (is_well && !counts.is_replayed && guard < config->count && values[guard] == 0)
             write_guarded_zeros(profiler, counts);
     }
