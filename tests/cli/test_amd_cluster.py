@@ -1,5 +1,7 @@
 """profile on AMD when the program may run only once, and when ranks share GPUs. It uses the stand-in rocprofv3."""
+import json
 import os
+import shlex
 import shutil
 import subprocess
 import unittest
@@ -62,11 +64,40 @@ class OneRun(LoopTest):
         self.assertNotIn("warning", self.profile("--replay", "never", "-k", "synthetic_gemm*").stderr)
         self.assertEqual(self.query("SELECT flags FROM dispatches ORDER BY id"), [(BORROWED,), (0,), (0,)] * 4)
 
-    def test_a_rocm_without_turns_keeps_the_times(self):
+    def test_a_rocm_without_turns_is_known_before_any_run(self):
         self.machine.scene["listed"] = False
-        self.assertIn("ROCm 7.0", self.profile("--replay", "never").stderr)
-        self.assertEqual(self.query("SELECT count(*) FROM dispatches"), [(12,)])
-        self.assertEqual(self.query("SELECT value FROM properties WHERE key = 'mode'"), [("trace",)])
+        self.assertIn("ROCm 7.0", self.profile("--replay", "never", status=1).stderr)
+        self.assertEqual(self.machine.runs(), [])
+        self.machine.environment.update(RANK="3", WORLD_SIZE="8")
+        self.assertIn("MPI does not allow", self.profile().stderr)
+        self.assertEqual(len(self.machine.runs()), 4)
+
+    def test_a_process_with_few_launches_stays_a_process(self):
+        self.loop([0], laps=40)
+        *program, scene = self.machine.command()
+        short = {**self.machine.scene, "dispatches": [self.recorded[0]] * 2}
+        both = f"{shlex.join(map(str, [*program, scene]))}; " \
+               f"{shlex.join(map(str, [*program, self.machine.write('short.json', json.dumps(short))]))}"
+        for options in (["--replay", "never"], ["-d", "30"]):
+            self.rafter("profile", "--no-roof", "--force", *options, "--", "sh", "-c", both,
+                        env=self.machine.environment)
+            self.assertEqual(self.query("SELECT count(*) FROM dispatches GROUP BY process ORDER BY 1"), [(2,), (40,)])
+
+    def test_every_block_on_many_chosen_gpus(self):
+        for _ in range(7):
+            self.machine.add_gpu()
+        self.loop([0, 1, 2])
+        done = self.profile("--replay", "never", "-b", "all", *(f"--device={gpu}" for gpu in range(8)))
+        self.assertNotIn("lack some counters", done.stderr)
+        self.assert_same_as_recorded("profile.rafter", [0, 1, 2], *KEYS)
+
+    def test_counters_that_do_not_come_are_reported(self):
+        self.loop([0])
+        del self.recorded[0]["TCC_HIT_sum"]
+        self.assertIn("such as TCC_HIT_sum", self.profile("--replay", "never").stderr)
+
+    def test_a_filter_that_matches_nothing_is_an_error(self):
+        self.assertIn("no launch matches", self.profile("--replay", "never", "-k", "zzz", status=1).stderr)
 
     def test_a_failing_program_keeps_its_counts_and_its_status(self):
         self.loop([0, 1, 2])

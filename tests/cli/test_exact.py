@@ -105,6 +105,16 @@ class ExactTest(test_profile.StandInTest):
         self.assertEqual(events["counted sized"], 2 * events["counted other9"])
         self.assertEqual(events["counted unset"], events["counted other9"] + 1)
 
+    def test_each_size_of_a_short_sweep_has_its_own_counts(self):
+        self.exact("start(0)\nfor size in range(100, 116): [gpu.work('k', size) for _ in range(3)]", "-b", "dram")
+        read = self.kernels()["k"]["metrics"]["dram.read"]
+        self.assertEqual((read["overall"], read["max"]), (64 * 107.5, 64 * 115))
+
+    def test_a_capture_may_follow_counted_launches(self):
+        self.exact("start(0); gpu.work('a', 5); gpu.work('a', 5); gpu.driver.standin_capture(1); gpu.work('node', 9)\n"
+                   "gpu.driver.standin_capture(0); gpu.driver.standin_graph(9)", "--replay", "never", "-b", "dram")
+        self.assertEqual((self.events()["counted a"], self.kernels()["node"]["total_ns"]), (1, 9000))
+
     def test_launches_that_did_different_work_are_flagged(self):
         self.exact(LOOP % "work('drifting', 100 + 20 * (lap % 2), 0)")
         self.assertIn(DISAGREE, self.flags("drifting"))
@@ -204,6 +214,11 @@ class ExactTest(test_profile.StandInTest):
         self.exact("start(0); gpu.work('a', 5); gpu.work('a', 5); time.sleep(0.5); os.kill(os.getpid(), 9)", status=137)
         self.assert_counts(self.kernels()["a"], 5)
         self.assertIn("partial", self.properties())
+
+    def test_a_program_killed_among_counted_launches_keeps_them(self):
+        self.exact("start(0)\nfor k in 2 * 'abcde': gpu.work(k, 5)\ntime.sleep(0.5); os.kill(os.getpid(), 9)",
+                   "--replay", "never", status=137)
+        self.assertEqual(self.query("SELECT count(*) FROM dispatches"), [(10,)])
 
     def test_forbidden_counters_fall_back_to_tracing(self):
         done = self.exact("from gpu import work; start(0); work('a', 5)", env={"STANDIN_REFUSAL": "35"})

@@ -75,6 +75,14 @@ static int make_plan(struct session *session, struct error *err)
     /* MPI lets a rank start only once in a job. */
     session->is_one_run =
         request->replay == REPLAY_NEVER || (request->replay == REPLAY_AUTO && rank_is_one_of_several());
+    /* Turns came in the same release as this layout of the definitions. */
+    if (session->is_one_run && plan->passes.count > 1 && session->offer.is_known && !session->offer.is_listed) {
+        if (request->replay == REPLAY_NEVER)
+            return error_set(err,
+                             "%zu passes in one run need ROCm 7.0 or later; choose blocks that fit one pass with -b",
+                             plan->passes.count);
+        session->is_one_run = false;
+    }
     if (session->is_one_run && request->pc_sampling_method && plan->passes.count) {
         log_warning("PC sampling takes the program's only run, so no counters are collected");
         collect_plan_drop_passes(plan);
@@ -125,6 +133,10 @@ static void announce(const struct session *session, struct collection *collectio
     if (request->mode != MODE_TRACE && !request->pc_sampling_method && !plan->passes.count && plan->left_out.count)
         collect_warn(collection, "no counters are collected on this %s, only times: %s: %s", plan->arch,
                      plan->left_out.items[0].key, plan->left_out.items[0].reason);
+    if (plan->passes.count > 1 && !session->is_one_run && rank_from_environment() >= 0)
+        log_warning("each rank will start the program %zu times, which MPI does not allow within one job; give "
+                    "--replay never (ROCm 7.0 or later), choose blocks that fit one pass, or put the launcher after --",
+                    plan->passes.count);
     const struct left_out_metric *example = NULL;
     size_t count = 0;
     for (size_t i = plan->left_out.count; plan->passes.count && i-- > 0;) {

@@ -89,6 +89,20 @@ static void lend_pass(struct recording *recording, struct turn *turns, size_t co
     }
 }
 
+static void count_absent(const struct turn *turns, size_t count, size_t pass, const struct names *names,
+                         const uint32_t *counters, struct lending_gaps *gaps)
+{
+    bool had_turn = false;
+    for (size_t i = 0; i < count && !had_turn; i++)
+        had_turn = turns[i].pass == pass;
+    for (size_t i = 0; had_turn && i < names->count; i++) {
+        if (counters[i] == NAME_ABSENT) {
+            gaps->absent_example = names->items[i];
+            gaps->absent_count++;
+        }
+    }
+}
+
 struct lending_gaps lending_complete(struct recording *recording, const struct collect_plan *plan)
 {
     struct arena arena = {0};
@@ -107,10 +121,12 @@ struct lending_gaps lending_complete(struct recording *recording, const struct c
         count += turns[count].pass < plan->passes.count && !isnan(turns[count].dispatch->duration_ns);
     }
     qsort(turns, count, sizeof *turns, compare_turns);
-    for (size_t pass = 0; pass < plan->passes.count; pass++)
-        lend_pass(recording, turns, count, pass, counters[pass], plan->passes.items[pass].count);
-
     struct lending_gaps gaps = {0};
+    for (size_t pass = 0; pass < plan->passes.count; pass++) {
+        lend_pass(recording, turns, count, pass, counters[pass], plan->passes.items[pass].count);
+        count_absent(turns, count, pass, &plan->passes.items[pass], counters[pass], &gaps);
+    }
+
     double total_ns = 0, short_ns = 0;
     for (const struct turn *turn = turns; turn < turns + count; turn++) {
         gaps.launches += turn->is_short;

@@ -4,10 +4,11 @@
 #include "collect/plan.h"
 #include "recording/recording.h"
 
-/* Of the launches that have any counters. */
 struct lending_gaps {
-    size_t launches;   /* that still lack a pass */
-    double time_share; /* of those, from 0 to 1 */
+    size_t launches;     /* that have some counters, and still lack a pass */
+    double time_share;   /* theirs, of all that have some; from 0 to 1 */
+    size_t absent_count; /* counters that no launch has, although their pass had a turn */
+    const char *absent_example;
 };
 
 /* Gives each such launch the other passes' counters, from the launches of its shape, process and GPU that are nearest

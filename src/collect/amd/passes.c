@@ -29,7 +29,7 @@ static bool amend_gpu(const void *context, int64_t node, int64_t index, struct a
 static int read_results(const struct session *session, const char *folder, struct recording *recording,
                         struct error *err)
 {
-    const struct amd_import_options options = {.amend_gpu = amend_gpu, .context = session};
+    const struct amd_import_options options = {.amend_gpu = amend_gpu, .context = session, .has_folder_per_pass = true};
     int status = amd_import(folder, &options, recording, err);
     if (status > 0 && recording->dispatches.count)
         return 0;
@@ -52,6 +52,12 @@ static int no_counters(struct session *session, const struct recording *seen, st
                      text_finish(&names, &session->arena), seen->kernels.count > KERNELS_NAMED ? " and more" : "");
 }
 
+static void warn_of_absent(struct collection *collection, size_t count, const char *example)
+{
+    if (count)
+        collect_warn(collection, "rocprofv3 did not give %zu of a pass's counters, such as %s", count, example);
+}
+
 /* Read at once, so that a pass which gave nothing stops the others before they are paid for. */
 static int check_pass(struct session *session, struct collection *collection, const struct rocprof_run *run,
                       struct error *err)
@@ -60,13 +66,6 @@ static int check_pass(struct session *session, struct collection *collection, co
     int status = read_results(session, run->folder, seen, err);
     if (status == 0 && run->counters && !seen->counters.count)
         status = no_counters(session, seen, err);
-    /* A cluster job is too dear to throw away. */
-    if (status < 0 && run->turns && seen->dispatches.count && !seen->counters.count) {
-        collect_warn(collection, "%s. Several passes in one run also need ROCm 7.0 or later; only times are kept",
-                     err->text);
-        collect_plan_drop_passes(&session->plan);
-        status = 0;
-    }
     size_t absent = 0;
     const char *example = NULL;
     for (size_t i = 0; status == 0 && run->counters && !run->turns && i < run->counters->count; i++) {
@@ -75,8 +74,7 @@ static int check_pass(struct session *session, struct collection *collection, co
             absent++;
         }
     }
-    if (example)
-        collect_warn(collection, "rocprofv3 did not give %zu of a pass's counters, such as %s", absent, example);
+    warn_of_absent(collection, absent, example);
     if (status == 0 && run->samples_pcs && !seen->pc_samples.count)
         collect_warn(collection, "PC sampling gave no samples; try a shorter --pc-sampling-interval");
     recording_free(seen);
@@ -152,10 +150,12 @@ static int run_in_turns(struct session *session, struct collection *collection, 
 static void lend_counters(const struct session *session, struct collection *collection)
 {
     struct lending_gaps gaps = lending_complete(collection->recording, &session->plan);
+    warn_of_absent(collection, gaps.absent_count, gaps.absent_example);
     if (gaps.time_share > 0.01)
         collect_warn(collection,
                      "%s of the counted launches, with %.0f %% of their time, lack some counters, since no launch like "
-                     "them had that turn. Run longer, or choose kernels with -k or fewer blocks with -b",
+                     "them had that turn. Run longer, or choose kernels with -k or fewer blocks with -b. If the "
+                     "program may run several times, give --replay always",
                      number_grouped((double)gaps.launches, 0).text, 100 * gaps.time_share);
 }
 

@@ -11,6 +11,7 @@
 
 /* Linux allows a variable 128 KiB, name included. */
 enum { SETTING_LIMIT_BYTES = 127 << 10 };
+enum { USUAL_TURNS = 31 };
 /* In cycles and in microseconds. */
 enum { USUAL_STOCHASTIC_INTERVAL = 1 << 20, USUAL_HOST_TRAP_INTERVAL = 1000 };
 
@@ -119,23 +120,36 @@ static const char *counter_lines(struct arena *arena, const struct names *passes
     return text_finish(&lines, arena);
 }
 
-/* Each counted launch takes the next turn. With a prime number of turns, every launch of a loop comes to each of them,
- * unless the loop's length is a multiple of that number. They travel in one environment variable. */
-static size_t count_turns(struct arena *arena, const struct collect_plan *plan, const char *const *devices)
+static bool is_prime(size_t number)
 {
-    static const size_t primes[] = {31, 23, 17};
-    for (size_t i = 0; i < COUNT_OF(primes) && primes[i] >= plan->passes.count; i++)
-        if (strlen(counter_lines(arena, plan->passes.items, plan->passes.count, primes[i], devices)) <
-            SETTING_LIMIT_BYTES)
-            return primes[i];
-    return plan->passes.count;
+    size_t divisor = 2;
+    while (divisor < number && number % divisor)
+        divisor++;
+    return divisor == number;
 }
 
-/* For rocprofv3 as JSON, or for its library as lines. */
+/* Each counted launch takes the next turn. With a prime number of turns, every launch of a loop comes to each of them,
+ * unless the loop's length is a multiple of that number. They travel in one environment variable: 0 if they cannot. */
+static size_t count_turns(struct arena *arena, const struct collect_plan *plan, const char *const *devices)
+{
+    size_t passes = plan->passes.count;
+    for (size_t count = passes > USUAL_TURNS ? 2 * passes : USUAL_TURNS; count >= passes; count--)
+        if (is_prime(count) &&
+            strlen(counter_lines(arena, plan->passes.items, passes, count, devices)) < SETTING_LIMIT_BYTES)
+            return count;
+    return 0;
+}
+
+/* For rocprofv3 as JSON, or for its library as lines. NULL when there are too many counters. */
 static const char *spell_turns(struct arena *arena, const struct collect_plan *plan, const char *const *devices,
                                bool as_json)
 {
+    /* The list names every counter for each chosen GPU. Without that, the others are counted too and left out later. */
+    if (devices && !count_turns(arena, plan, devices))
+        devices = NULL;
     size_t count = count_turns(arena, plan, devices);
+    if (!count)
+        return NULL;
     if (!as_json)
         return counter_lines(arena, plan->passes.items, plan->passes.count, count, devices);
     json_t *groups = json_array();
@@ -216,13 +230,12 @@ static int add_counters(struct builder *builder, const struct collect_request *r
     add_option(builder, "--kernel-include-regex", "ROCPROF_KERNEL_FILTER_INCLUDE_REGEX", rocprof->include_regex);
     add_option(builder, "--kernel-exclude-regex", "ROCPROF_KERNEL_FILTER_EXCLUDE_REGEX", rocprof->exclude_regex);
     add_option(builder, "--kernel-iteration-range", "ROCPROF_KERNEL_FILTER_RANGE", rocprof->iterations);
-    int status = run->turns
-                     ? add_file(builder, "--input", arena_printf(arena, "%s/counters.json", run->folder),
-                                "ROCPROF_COUNTER_GROUPS",
-                                spell_turns(arena, run->turns, request->devices, rocprof->program), err)
-                     : add_file(builder, "--input", arena_printf(arena, "%s/counters.txt", run->folder),
-                                "ROCPROF_COUNTERS", counter_lines(arena, run->counters, 1, 1, request->devices), err);
-    if (status < 0)
+    const char *counters = run->turns ? spell_turns(arena, run->turns, request->devices, rocprof->program)
+                                      : counter_lines(arena, run->counters, 1, 1, request->devices);
+    if (!counters)
+        return error_set(err, "%zu counters are too many for one run; choose fewer with -b", run->counters->count);
+    if (add_file(builder, "--input", arena_printf(arena, "%s/counters.%s", run->folder, run->turns ? "json" : "txt"),
+                 run->turns ? "ROCPROF_COUNTER_GROUPS" : "ROCPROF_COUNTERS", counters, err) < 0)
         return -1;
     return add_file(builder, "--extra-counters", arena_printf(arena, "%s/definitions.yaml", run->folder),
                     "ROCPROF_EXTRA_COUNTERS_CONTENTS", define_counters(arena, run), err);

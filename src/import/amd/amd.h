@@ -10,6 +10,7 @@ struct amd_import_options {
      * and returns whether to keep its dispatches. GPUs are then numbered by `index`, which counts no CPUs. */
     bool (*amend_gpu)(const void *context, int64_t node, int64_t index, struct amd_specs *specs);
     const void *context;
+    bool has_folder_per_pass; /* so processes belong together even if they have other counters */
 };
 
 /* `path` is a file or a folder. Returns 1 when it was read, 0 when it is nothing of AMD's, or -1. */

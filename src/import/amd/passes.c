@@ -1,5 +1,7 @@
 #include "import/amd/passes.h"
 
+#include <string.h>
+
 static struct pass *add_pass(struct passes *passes, const struct run *run, size_t weight)
 {
     struct pass *pass = ARRAY_PUSH(*passes);
@@ -74,7 +76,10 @@ void passes_group(struct intake *intake, struct passes *passes)
         if (!run->own_pass) {
             if (count)
                 qsort(run->counters.items, count, sizeof(uint32_t), compare_counters);
-            uint32_t set = names_add_bytes(&sets, count ? (void *)run->counters.items : "", count * sizeof(uint32_t));
+            uint32_t set =
+                intake->options->has_folder_per_pass
+                    ? names_add_bytes(&sets, run->name, (size_t)(basename(run->name) - run->name))
+                    : names_add_bytes(&sets, count ? (void *)run->counters.items : "", count * sizeof(uint32_t));
             if (is_copy(intake, &beginnings, run, set))
                 continue;
             if (set >= pass_of_set.count)
@@ -83,6 +88,10 @@ void passes_group(struct intake *intake, struct passes *passes)
                 pass = pass_of_set.items[set];
         }
         struct pass *into = pass < passes->count ? &passes->items[pass] : add_pass(passes, run, count);
+        if (count > into->weight) {
+            into->weight = count;
+            into->decides_time = run->decides_time;
+        }
         for (size_t launch = run->first; launch < run->first + run->count; launch++) {
             const struct agent *agent = intake_find_agent(intake, intake->launches.items[launch].gpu);
             if (!agent || !agent->unwanted)

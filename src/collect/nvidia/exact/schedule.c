@@ -107,14 +107,25 @@ static void settle_bet(struct schedule *schedule, uint64_t shape_key, uint64_t a
     }
 }
 
+static bool is_same_work(double one, double other)
+{
+    return one <= other * (1 + SAME_WORK_TOLERANCE) + SAME_WORK_MARGIN &&
+           other <= one * (1 + SAME_WORK_TOLERANCE) + SAME_WORK_MARGIN;
+}
+
+/* Its launches were seen to do different work, so it cannot stand for them. */
+static bool is_varied(const struct seen_work *place)
+{
+    return !is_same_work(place->fewest_instructions, place->most_instructions);
+}
+
 /* Unset bytes often go back and forth between a few values, and each would otherwise want every group. */
 static bool is_as_its_place(const struct schedule *schedule, const struct seen_work *arguments,
                             const struct seen_work *place)
 {
-    double least = place->fewest_instructions * (1 - SAME_WORK_TOLERANCE) - SAME_WORK_MARGIN;
-    double most = place->fewest_instructions * (1 + SAME_WORK_TOLERANCE) + SAME_WORK_MARGIN;
-    return place->groups == schedule->groups && arguments->most_instructions > 0 && place->most_instructions <= most &&
-           arguments->most_instructions <= most && arguments->fewest_instructions >= least;
+    return place->groups == schedule->groups && !is_varied(place) && arguments->most_instructions > 0 &&
+           is_same_work(arguments->fewest_instructions, place->most_instructions) &&
+           is_same_work(arguments->most_instructions, place->fewest_instructions);
 }
 
 static bool may_bet(const struct seen_work *shape, const struct seen_work *arguments)
@@ -152,7 +163,7 @@ int schedule_launch(struct schedule *schedule, uint64_t shape_key, struct exact_
     bool is_noisy = shape.novel_count > NOISE_EVIDENCE && shape.novel_count > shape.count / NOISE_SHARE;
     bool has_own_work = !is_noisy && arguments.count > 1 + (place.groups == schedule->groups) &&
                         !is_as_its_place(schedule, &arguments, &place);
-    bool is_proven = arguments.is_bet || __builtin_popcountll(arguments.groups) > 1;
+    bool is_proven = is_varied(&place) || arguments.is_bet || __builtin_popcountll(arguments.groups) > 1;
     if (has_own_work && !is_proven && (has_own_work = may_bet(&shape, &arguments)))
         schedule->betting_shape = shape_key;
     bool goes_by_place = !has_own_work && arguments.groups != schedule->groups;

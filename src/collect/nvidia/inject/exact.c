@@ -199,12 +199,19 @@ static void leave_call(void)
     current.context = NULL;
 }
 
-/* A large fill runs as a kernel. The profiler does not count it, and a paused trace would not time it. */
-static void trace_fill(bool is_traced)
+/* A large fill runs as a kernel. The profiler does not count it, and a paused trace would not time it. Outside a pause
+ * the GPU may be busy and the fill may wait for it, so it must not hold up other threads' launches. */
+static void enter_fill(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
-    struct counting *counting = current.context->counting;
-    if (counting && !trace_while_paused(&counting->profiler.pause, is_traced))
-        give_up_window(counting);
+    struct context *context = enter_call(id, call);
+    if (context && !(context->counting && trace_while_paused(&context->counting->profiler.pause, true)))
+        leave_call();
+}
+
+static void leave_fill(void)
+{
+    if (!trace_while_paused(&current.context->counting->profiler.pause, false))
+        give_up_window(current.context->counting);
 }
 
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
@@ -216,8 +223,6 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
     if (capture_count > 0) {
         if (!is_graph && call->symbolName && launch_is_collective(call->symbolName))
             has_captured_collective = true;
-        if (context->counting) /* in case its window could not be closed as the capture began */
-            end_series(context->counting);
         return;
     }
     if (!context->is_prepared) {
@@ -308,7 +313,6 @@ static void close_windows(int most_ms, int own_captures)
                      : schedule_window_is_over(&counting->schedule, clock_monotonic_ns())) &&
             exact_driver.cuCtxPushCurrent_v2(context->handle) == CUDA_SUCCESS) {
             current = (struct call){.context = context};
-
             close_window(counting, most_ms);
             current.context = NULL;
             exact_driver.cuCtxPopCurrent_v2(&popped);
@@ -328,10 +332,27 @@ static void end_context(CUcontext handle)
     pthread_mutex_unlock(&context->lock);
 }
 
+/* Ending one may wait for the GPU, so that cannot be left to the first captured launch. */
+static void end_every_series(void)
+{
+    for (struct context *context = contexts; context; context = context->next) {
+        CUcontext popped;
+        pthread_mutex_lock(&context->lock);
+        current = (struct call){.context = context};
+        if (context->counting && context->counting->profiler.pause.context &&
+            exact_driver.cuCtxPushCurrent_v2(context->handle) == CUDA_SUCCESS) {
+            end_series(context->counting);
+            exact_driver.cuCtxPopCurrent_v2(&popped);
+        }
+        leave_call();
+    }
+}
+
 static void begin_capture(const CUpti_CallbackData *call)
 {
     if (call->callbackSite == CUPTI_API_ENTER) {
         capture_count++;
+        end_every_series();
         close_windows(EXIT_WAIT_MS, 1);
     } else if (*(const CUresult *)call->functionReturnValue != CUDA_SUCCESS) {
         capture_count--;
@@ -395,7 +416,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
         if (role == LAUNCHES)
             leave_launch(call);
         else
-            trace_fill(false);
+            leave_fill();
         leave_call();
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
         end_context(((const CUpti_ResourceData *)data)->context);
@@ -406,8 +427,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     } else if (role == LAUNCHES && call->callbackSite == CUPTI_API_ENTER) {
         enter_launch(id, call);
     } else if (role == FILLS && call->callbackSite == CUPTI_API_ENTER) {
-        if (enter_call(id, call))
-            trace_fill(true);
+        enter_fill(id, call);
     } else if (role == MAY_END_CONTEXT && call->callbackSite == CUPTI_API_ENTER) {
         close_windows(EXIT_WAIT_MS, 0);
     }

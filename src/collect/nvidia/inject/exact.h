@@ -89,12 +89,10 @@ struct profiler {
     uint8_t *data;
     size_t data_size;
     enum profiler_method method;
-    struct profiler_range {
-        struct exact_counts counts;
-        struct stream_kernel kernel; /* its correlation is 0 unless it has yet to be written */
-    } ranges[PROFILER_RANGE_LIMIT];
+    struct exact_counts ranges[PROFILER_RANGE_LIMIT];
     size_t range_count;
     struct trace_pause pause;
+    struct stream_kernel untraced; /* the launch being measured, in a pause */
     bool is_started;
 };
 

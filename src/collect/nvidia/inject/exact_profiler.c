@@ -117,21 +117,9 @@ bool profiler_prepare(struct profiler *profiler, CUcontext context, struct sched
     return true;
 }
 
-/* Their times are those of undisturbed launches, which rafter fills in. */
-static void resume_trace(struct profiler *profiler)
-{
-    for (struct profiler_range *range = profiler->ranges; range < profiler->ranges + profiler->range_count; range++) {
-        if (range->kernel.correlation)
-            output_record(STREAM_KERNEL, &range->kernel, sizeof range->kernel, NULL, 0);
-        range->kernel.correlation = 0;
-    }
-    trace_resume(&profiler->pause);
-}
-
 void profiler_free(struct profiler *profiler)
 {
-    resume_trace(profiler);
-
+    trace_resume(&profiler->pause);
     for (size_t i = 0; i < profiler->group_count; i++)
         cupti_config_free(&profiler->groups[i]);
     cupti_config_free(&profiler->whole);
@@ -249,7 +237,7 @@ static bool write_counts(const struct profiler *profiler)
     bool is_well = values;
     size_t guard = find_counter(config, PLAN_GUARD);
     for (size_t range = 0; is_well && range < profiler->range_count; range++) {
-        struct exact_counts counts = profiler->ranges[range].counts;
+        struct exact_counts counts = profiler->ranges[range];
         if (!counts.correlation)
             continue;
         is_well = cupti_config_evaluate(config, profiler->data, profiler->data_size, range, values, &err) == 0;
@@ -285,23 +273,17 @@ static bool has_all_ranges(const struct profiler *profiler)
 
 static bool drain(struct profiler *profiler)
 {
-    if (!profiler->is_started) {
-        resume_trace(profiler);
-        return true;
-    }
+    bool was_started = profiler->is_started, is_stopped = was_started && CALL(Stop, Stop, .pPriv = NULL);
     profiler->is_started = false;
-    bool is_stopped = CALL(Stop, Stop, .pPriv = NULL);
-    resume_trace(profiler);
-    return is_stopped && CALL(DecodeData, DecodeData, .pPriv = NULL) && has_all_ranges(profiler) &&
-           write_counts(profiler) && clear_data(profiler);
+    trace_resume(&profiler->pause);
+    return !was_started || (is_stopped && CALL(DecodeData, DecodeData, .pPriv = NULL) && has_all_ranges(profiler) &&
+                            write_counts(profiler) && clear_data(profiler));
 }
 
 bool profiler_begin(struct profiler *profiler, const struct launch *launch, struct exact_keys keys)
 {
-    struct profiler_range range = {
-        .counts = {keys, launch->correlation, profiler->device, .is_replayed = profiler->config == &profiler->whole}};
     bool needs_pause = profiler->method != METHOD_REPLAY;
-    if ((needs_pause && !launch_describe(launch, profiler->context, profiler->device, &range.kernel)) ||
+    if ((needs_pause && !launch_describe(launch, profiler->context, profiler->device, &profiler->untraced)) ||
         exact_driver.cuCtxSynchronize() != CUDA_SUCCESS ||
         (profiler->range_count == PROFILER_RANGE_LIMIT && !drain(profiler)) ||
         (needs_pause && !profiler->pause.context && !trace_pause(&profiler->pause, profiler->context)) ||
@@ -311,16 +293,19 @@ bool profiler_begin(struct profiler *profiler, const struct launch *launch, stru
     snprintf(name, sizeof name, "%zu", profiler->range_count);
     if (profiler->method == METHOD_RANGE && !CALL(PushRange, PushRange, .pRangeName = name))
         return false;
-    range.kernel.start_ns = range.kernel.end_ns = trace_now_ns();
-    profiler->ranges[profiler->range_count++] = range;
+    profiler->untraced.start_ns = profiler->untraced.end_ns = trace_now_ns(); /* rafter fills in the duration */
+    profiler->ranges[profiler->range_count++] = (struct exact_counts){
+        keys, launch->correlation, profiler->device, .is_replayed = profiler->config == &profiler->whole};
     return true;
 }
 
 bool profiler_end(struct profiler *profiler, bool was_launched)
 {
+    if (was_launched && profiler->pause.context)
+        output_record(STREAM_KERNEL, &profiler->untraced, sizeof profiler->untraced, NULL, 0);
     if (profiler->method == METHOD_RANGE) {
         if (!was_launched)
-            profiler->ranges[profiler->range_count - 1] = (struct profiler_range){0};
+            profiler->ranges[profiler->range_count - 1].correlation = 0;
         return CALL(PopRange, PopRange, .pPriv = NULL);
     }
     profiler->range_count -= !was_launched;
@@ -331,7 +316,7 @@ bool profiler_end_series(struct profiler *profiler)
 {
     if (profiler->method == METHOD_AUTOMATIC)
         return drain(profiler);
-    resume_trace(profiler);
+    trace_resume(&profiler->pause);
     return true;
 }
 

@@ -80,7 +80,7 @@ struct trace_pause {
 };
 
 bool trace_pause(struct trace_pause *pause, CUcontext context);
-/* Lets one call through, which must launch no kernel. Does nothing outside a pause. */
+/* Lets one call through, which must launch no kernel. False outside a pause. */
 bool trace_while_paused(const struct trace_pause *pause, bool is_traced);
 void trace_resume(struct trace_pause *pause);
 int64_t trace_now_ns(void);

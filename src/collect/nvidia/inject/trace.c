@@ -91,7 +91,7 @@ bool trace_pause(struct trace_pause *pause, CUcontext context)
 
 bool trace_while_paused(const struct trace_pause *pause, bool is_traced)
 {
-    return !pause->context || trace_kernels(pause->context, is_traced);
+    return pause->context && trace_kernels(pause->context, is_traced);
 }
 
 void trace_resume(struct trace_pause *pause)
@@ -227,7 +227,6 @@ void trace_force(void)
     pthread_mutex_lock(&lock);
     was_paused = false;
     pthread_mutex_unlock(&lock);
-
     inject_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
@@ -246,7 +245,6 @@ void trace_flush(bool is_last)
     for (const struct trace_pause *pause = LIST_FIRST(&pauses); pause; pause = LIST_NEXT(pause, link))
         if (pause->since_ns < progress.time_ns)
             progress.time_ns = pause->since_ns;
-
     pthread_mutex_unlock(&lock);
     output_record(STREAM_PROGRESS, &progress, sizeof progress, NULL, 0);
 }
