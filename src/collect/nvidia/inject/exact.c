@@ -7,18 +7,8 @@
 
 #include "base/clock.h"
 #include "base/library.h"
-#include "collect/nvidia/exact/keys.h"
 
-enum { COLLECTIVE_WAIT_MS = 500, COUNTERS_WAIT_MS = 10000, EXIT_WAIT_MS = 1000, FAILURE_LIMIT = 3 };
-
-/* What a context has while it lives. */
-struct counting {
-    struct profiler profiler;
-    struct collectives collectives;
-    struct key_history history;
-    int failure_count;
-    struct schedule schedule;
-};
+enum { EXIT_WAIT_MS = 1000 };
 
 /* These are never freed, so the list is walked without a lock. */
 struct context {
@@ -73,94 +63,6 @@ static struct context *find_context(CUcontext handle)
     return context;
 }
 
-static void forget(struct context *context)
-{
-    if (context->counting)
-        profiler_free(&context->counting->profiler);
-    free(context->counting);
-    context->counting = NULL;
-}
-
-static void prepare(struct context *context)
-{
-    struct counting *counting = context->counting = calloc(1, sizeof *counting);
-    context->is_prepared = true;
-    if (!counting || !profiler_prepare(&counting->profiler, context->handle, &counting->schedule)) {
-        forget(context);
-        return;
-    }
-    uint64_t groups = 0;
-    for (size_t i = 0; i < counting->profiler.group_count; i++)
-        groups |= (uint64_t)(counting->profiler.groups[i].passes == 1 || policy != REPLAY_NEVER) << i;
-    schedule_start(&counting->schedule, policy, groups, clock_monotonic_ns());
-}
-
-static void close_profiler(struct counting *counting)
-{
-    if (counting->schedule.window != MEASURE_NOTHING)
-        counting->failure_count += !profiler_close(&counting->profiler);
-    schedule_note_window(&counting->schedule, MEASURE_NOTHING);
-}
-
-/* Collectives in flight keep it open. */
-static void close_window(struct counting *counting, int most_ms)
-{
-    int64_t start_ns = clock_monotonic_ns();
-    if (counting->schedule.window != MEASURE_NOTHING && collectives_have_ended(&counting->collectives, most_ms)) {
-        close_profiler(counting);
-        schedule_note_cost(&counting->schedule, start_ns, clock_monotonic_ns());
-    }
-}
-
-static void give_up_window(struct counting *counting)
-{
-    counting->failure_count++;
-    close_profiler(counting);
-}
-
-static void end_series(struct counting *counting)
-{
-    if (!counting->profiler.pause.context)
-        return;
-    int64_t start_ns = clock_monotonic_ns();
-    if (!profiler_end_series(&counting->profiler))
-        give_up_window(counting);
-    schedule_note_cost(&counting->schedule, start_ns, clock_monotonic_ns());
-}
-
-static bool open_window(struct counting *counting, int window)
-{
-    struct profiler *profiler = &counting->profiler;
-    if (window == counting->schedule.window)
-        return true;
-    close_profiler(counting);
-    /* Work that repeats can wait for a later turn with the counters. */
-    if (!profiler_reserve(profiler, window == MEASURE_BY_REPLAY ? COUNTERS_WAIT_MS : 0))
-        return false;
-    bool is_open = profiler_open(profiler, window == MEASURE_BY_REPLAY ? &profiler->whole : &profiler->groups[window]);
-    if (is_open)
-        schedule_note_window(&counting->schedule, window);
-    counting->failure_count += !is_open;
-    return is_open;
-}
-
-static bool begin_measuring(struct counting *counting, const struct launch *launch, struct exact_keys keys)
-{
-    struct schedule *schedule = &counting->schedule;
-    int window = schedule_launch(schedule, launch->shape, keys, launch->is_demanded, current.start_ns);
-    if (window == MEASURE_NOTHING || counting->failure_count >= FAILURE_LIMIT)
-        return false;
-    if (collectives_have_ended(&counting->collectives, COLLECTIVE_WAIT_MS) && open_window(counting, window)) {
-        if (profiler_begin(&counting->profiler, launch, keys)) {
-            schedule_note_measured(schedule, keys);
-            return true;
-        }
-        give_up_window(counting);
-    }
-    schedule_note_cost(schedule, current.start_ns, clock_monotonic_ns());
-    return false;
-}
-
 static void enter_kernel(struct counting *counting, CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     struct launch launch = launch_read(id, call);
@@ -172,13 +74,13 @@ static void enter_kernel(struct counting *counting, CUpti_CallbackId id, const C
         record.flags = LAUNCH_COLLECTIVE;
     else if (!launch.is_chosen)
         record.flags = LAUNCH_LEFT_OUT;
-    else if ((current.is_measured = begin_measuring(counting, &launch, record.keys)))
+    else if ((current.is_measured = counting_begin(counting, &launch, record.keys, current.start_ns)))
         record.flags = LAUNCH_DISTURBED;
     if (!current.is_measured)
-        end_series(counting);
+        counting_end_series(counting);
     /* Once it has replayed a kernel, an open profiler slows the others by up to a tenth. */
     if (!current.is_measured && counting->profiler.config && counting->profiler.config->passes > 1)
-        close_window(counting, 0);
+        counting_close_window(counting, 0);
     output_record(EXACT_LAUNCH, &record, sizeof record, NULL, 0);
 }
 
@@ -211,7 +113,7 @@ static void enter_fill(CUpti_CallbackId id, const CUpti_CallbackData *call)
 static void leave_fill(void)
 {
     if (!trace_while_paused(&current.context->counting->profiler.pause, false))
-        give_up_window(current.context->counting);
+        counting_give_up_window(current.context->counting);
 }
 
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
@@ -226,7 +128,8 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
         return;
     }
     if (!context->is_prepared) {
-        prepare(context);
+        context->counting = counting_new(context->handle, policy);
+        context->is_prepared = true;
         current.start_ns = clock_monotonic_ns();
     }
     if (context->counting && is_graph) {
@@ -234,10 +137,10 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
         if (!current.stream && id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz)
             current.stream = CU_STREAM_PER_THREAD;
         current.is_collective = has_captured_collective;
+        counting_end_series(context->counting);
         /* A profiler that is set up for automatic ranges can drop a graph's launch and report success. */
-        end_series(context->counting);
         if (context->counting->profiler.method != METHOD_RANGE)
-            close_window(context->counting, EXIT_WAIT_MS);
+            counting_close_window(context->counting, EXIT_WAIT_MS);
     } else if (context->counting) {
         enter_kernel(context->counting, id, call);
     }
@@ -287,7 +190,7 @@ static void leave_launch(const CUpti_CallbackData *call)
         if (is_untimed)
             trace_expect_untimed(current.correlation);
         if (!profiler_end(&counting->profiler, was_launched))
-            give_up_window(counting);
+            counting_give_up_window(counting);
         if (is_untimed)
             release_records(current.context);
         schedule_note_cost(&counting->schedule, current.start_ns, clock_monotonic_ns());
@@ -295,7 +198,7 @@ static void leave_launch(const CUpti_CallbackData *call)
     if (current.is_collective && was_launched) {
         collectives_follow(&counting->collectives, current.stream);
     } else if (counting && capture_count == 0 && schedule_window_is_over(&counting->schedule, current.start_ns)) {
-        close_window(counting, 0);
+        counting_close_window(counting, 0);
     }
 }
 
@@ -313,7 +216,7 @@ static void close_windows(int most_ms, int own_captures)
                      : schedule_window_is_over(&counting->schedule, clock_monotonic_ns())) &&
             exact_driver.cuCtxPushCurrent_v2(context->handle) == CUDA_SUCCESS) {
             current = (struct call){.context = context};
-            close_window(counting, most_ms);
+            counting_close_window(counting, most_ms);
             current.context = NULL;
             exact_driver.cuCtxPopCurrent_v2(&popped);
         }
@@ -327,7 +230,8 @@ static void end_context(CUcontext handle)
     if (!context)
         return;
     pthread_mutex_lock(&context->lock);
-    forget(context);
+    counting_free(context->counting);
+    context->counting = NULL;
     context->is_prepared = false; /* the handle may come again */
     pthread_mutex_unlock(&context->lock);
 }
@@ -341,7 +245,7 @@ static void end_every_series(void)
         current = (struct call){.context = context};
         if (context->counting && context->counting->profiler.pause.context &&
             exact_driver.cuCtxPushCurrent_v2(context->handle) == CUDA_SUCCESS) {
-            end_series(context->counting);
+            counting_end_series(context->counting);
             exact_driver.cuCtxPopCurrent_v2(&popped);
         }
         leave_call();

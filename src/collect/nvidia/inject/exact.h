@@ -4,6 +4,7 @@
 #include <cupti_range_profiler.h>
 
 #include "collect/nvidia/cupti/host.h"
+#include "collect/nvidia/exact/keys.h"
 #include "collect/nvidia/exact/schedule.h"
 #include "collect/nvidia/inject/inject.h"
 
@@ -109,3 +110,24 @@ bool profiler_begin(struct profiler *profiler, const struct launch *launch, stru
 bool profiler_end(struct profiler *profiler, bool was_launched);
 bool profiler_end_series(struct profiler *profiler);
 bool profiler_close(struct profiler *profiler);
+
+/* exact_counting.c: opens and closes one context's windows as its schedule says. The context must be current. */
+struct counting {
+    struct profiler profiler;
+    struct collectives collectives;
+    struct key_history history;
+    int failure_count;
+    struct schedule schedule;
+};
+
+/* NULL for a context that is only to be traced. */
+struct counting *counting_new(CUcontext context, enum replay_policy policy);
+void counting_free(struct counting *counting); /* accepts NULL */
+/* Whether this launch is measured. If so profiler_end must follow it, and if not counting_end_series must precede it.
+ */
+bool counting_begin(struct counting *counting, const struct launch *launch, struct exact_keys keys, int64_t start_ns);
+void counting_end_series(struct counting *counting);
+/* Collectives in flight keep it open. */
+void counting_close_window(struct counting *counting, int most_ms);
+/* After a failure. A few of these end the counting. */
+void counting_give_up_window(struct counting *counting);

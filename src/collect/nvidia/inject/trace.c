@@ -31,7 +31,6 @@ struct untimed {
 
 static LIST_HEAD(, untimed) expected;
 static LIST_HEAD(, trace_pause) pauses;
-static bool was_paused; /* since it was last forced; work that went untimed then would hold it back too */
 
 static struct driver {
     CUresult (*cuDeviceGetUuid_v2)(CUuuid *uuid, CUdevice device);
@@ -65,7 +64,7 @@ void trace_expect_untimed(uint32_t correlation)
 bool trace_is_held_back(void)
 {
     pthread_mutex_lock(&lock);
-    bool is_held_back = was_paused || !LIST_EMPTY(&expected);
+    bool is_held_back = !LIST_EMPTY(&expected);
     pthread_mutex_unlock(&lock);
     return is_held_back;
 }
@@ -102,7 +101,6 @@ void trace_resume(struct trace_pause *pause)
     pthread_mutex_lock(&lock);
     LIST_REMOVE(pause, link);
     pause->context = NULL;
-    was_paused = true;
     pthread_mutex_unlock(&lock);
 }
 
@@ -224,9 +222,6 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *bytes, size
 
 void trace_force(void)
 {
-    pthread_mutex_lock(&lock);
-    was_paused = false;
-    pthread_mutex_unlock(&lock);
     inject_cupti.cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
