@@ -13,6 +13,7 @@ PLANTED = {
 }
 # Recorded on an H200, by exact mode and by Nsight Compute.
 RUNS = [(DATA / "faults" / f"faults{end}", DATA / "faults" / f"fixed{end}") for end in (".rafter", "-ncu.csv")]
+ON_H100 = (DATA / "faults" / "faults-h100.rafter", DATA / "faults" / "fixed-h100.rafter")
 RECORDED = SHARED / "nvidia" / "recorded"
 WORKLOADS = SHARED / "amd" / "workloads"
 
@@ -31,7 +32,7 @@ class Advice(RafterTest):
         return {kernel["name"].split("(")[0]: kernel for kernel in found}
 
     def test_each_fault_is_named_and_its_twin_is_not(self):
-        for faults, fixed in RUNS:
+        for faults, fixed in [*RUNS, ON_H100]:
             with self.subTest(run=faults.name):
                 self.assertEqual(
                     {name: list(gains(kernel)) for name, kernel in self.kernels(faults).items()},

@@ -35,9 +35,10 @@ class Recorded(RafterTest):
         for kernel in products:
             self.assertEqual(kernel["metrics"]["flops.matrix"]["dispatches"], kernel["dispatches"])
             self.assertNotIn("estimate", kernel["metrics"]["flops.matrix"])
+            self.assertEqual(kernel["metrics"]["ops.matrix.i8"]["overall"], 0)
         flops = sum(kernel["dispatches"] * kernel["metrics"]["flops.matrix"]["overall"] for kernel in products)
         useful = STEPS * 6 * TOKENS * (LAYERS * 12 * WIDTH**2 + VOCAB * WIDTH)
-        self.assertTrue(useful <= flops <= 1.01 * useful, flops / useful)  # tiles pad a little
+        self.assertTrue(useful <= flops <= 1.02 * useful, flops / useful)  # tiles of 160 and 192 pad a little
 
     def test_one_persistent_kernel_keeps_its_sizes_apart(self):
         (kernel,) = self.json("analyze", self.replay("gpt2-16-steps"), "-k", "256x128_64x4_1x2_h_bz_coopA_NNT")[
@@ -51,8 +52,10 @@ class Recorded(RafterTest):
         with closing(sqlite3.connect(self.scratch / self.replay("gpt2-16-steps"))) as database:
             self.assertEqual(
                 database.execute("SELECT count(*), sum(duration_ns > 0), sum(flags & 8) FROM dispatches").fetchone(),
-                (741 + STEPS * 492, 741 + STEPS * 492, 0),
+                (741 + STEPS * 468, 741 + STEPS * 468, 0),
             )
+            unknown = "SELECT count(*) FROM dispatches JOIN shapes ON shapes.id = shape WHERE registers IS NULL"
+            self.assertEqual(database.execute(unknown).fetchone(), (0,))
             starts = [start for (start,) in database.execute("SELECT start_ns FROM dispatches ORDER BY number")]
             self.assertEqual(starts, sorted(starts))
 

@@ -126,7 +126,8 @@ def sample(scene, prefix):
 
 def meet(path, scene, log):
     """As a rank of a job: takes the GPU of its rank, shows a queue on it as the driver does, and waits for the rest."""
-    gpu, system = int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"]) % len(scene["agents"]), path.parent / "sys/class/kfd/kfd"
+    gpu = int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"]) % len(scene["agents"])
+    system = path.parent / "sys/class/kfd/kfd"
     for row in scene["dispatches"]:
         row["gpu"] = gpu
     queue = system / f"proc/{os.getpid()}/queues/0"
