@@ -20,10 +20,7 @@ void ncu_export_close(struct ncu_export *export)
 
 static double value_at(const struct recording *recording, size_t row, const char *counter)
 {
-    uint32_t index = names_find(&recording->counters, counter);
-    if (index >= recording->held.count || row >= recording->held.items[index].count)
-        return NAN;
-    return recording->held.items[index].values[row];
+    return recording_held_counter(recording, row, names_find(&recording->counters, counter));
 }
 
 static int64_t whole(double value)

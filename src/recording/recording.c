@@ -111,6 +111,12 @@ void recording_set_counter(struct recording *recording, size_t row, uint32_t cou
     column->values[row] = value;
 }
 
+double recording_held_counter(const struct recording *recording, size_t row, uint32_t counter)
+{
+    const struct held_column *column = counter < recording->held.count ? &recording->held.items[counter] : NULL;
+    return column && row < column->count ? column->values[row] : NAN;
+}
+
 int recording_read_counters(const struct recording *recording, size_t first_row, size_t rows, const uint32_t *counters,
                             size_t count, double *const *columns, struct error *err)
 {

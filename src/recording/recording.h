@@ -133,6 +133,8 @@ static inline const struct shape *recording_shape(const struct recording *record
 
 /* Holds the counter's column in memory from now on; rows that are never set are NaN. */
 void recording_set_counter(struct recording *recording, size_t row, uint32_t counter, double value);
+/* NaN where it was never set, and for NAME_ABSENT. */
+double recording_held_counter(const struct recording *recording, size_t row, uint32_t counter);
 /* Fills columns[i][0 .. rows) for counters[i], with NaN where a dispatch lacks the counter. Thread-safe. */
 int recording_read_counters(const struct recording *recording, size_t first_row, size_t rows, const uint32_t *counters,
                             size_t count, double *const *columns, struct error *err);

@@ -11,12 +11,6 @@ struct turn {
     bool is_short; /* of a pass */
 };
 
-static double counted(const struct recording *recording, size_t row, uint32_t counter)
-{
-    const struct held_column *column = counter < recording->held.count ? &recording->held.items[counter] : NULL;
-    return column && row < column->count ? column->values[row] : NAN;
-}
-
 /* The pass of which it has the most counters, since all share a few. The count of passes when it has none. */
 static size_t pass_of(const struct recording *recording, size_t row, const struct collect_plan *plan,
                       uint32_t *const *counters)
@@ -25,7 +19,7 @@ static size_t pass_of(const struct recording *recording, size_t row, const struc
     for (size_t pass = 0; pass < plan->passes.count; pass++) {
         size_t found = 0;
         for (size_t i = 0; i < plan->passes.items[pass].count; i++)
-            found += isnan(counted(recording, row, counters[pass][i])) ? 0 : 1;
+            found += isnan(recording_held_counter(recording, row, counters[pass][i])) ? 0 : 1;
         if (found > most) {
             best = pass;
             most = found;
@@ -82,8 +76,8 @@ static void lend_pass(struct recording *recording, struct turn *turns, size_t co
         }
         recording->dispatches.items[turn->row].flags |= DISPATCH_BORROWED;
         for (size_t i = 0; i < counter_count; i++) {
-            double value = counted(recording, lender->row, counters[i]);
-            if (!isnan(value) && isnan(counted(recording, turn->row, counters[i])))
+            double value = recording_held_counter(recording, lender->row, counters[i]);
+            if (!isnan(value) && isnan(recording_held_counter(recording, turn->row, counters[i])))
                 recording_set_counter(recording, turn->row, counters[i], value);
         }
     }

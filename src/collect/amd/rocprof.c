@@ -144,10 +144,12 @@ static size_t count_turns(struct arena *arena, const struct collect_plan *plan, 
 static const char *spell_turns(struct arena *arena, const struct collect_plan *plan, const char *const *devices,
                                bool as_json)
 {
-    /* The list names every counter for each chosen GPU. Without that, the others are counted too and left out later. */
-    if (devices && !count_turns(arena, plan, devices))
-        devices = NULL;
     size_t count = count_turns(arena, plan, devices);
+    if (!count) {
+        /* The list names every counter for each chosen GPU. Without that, the others are counted too and left out. */
+        devices = NULL;
+        count = count_turns(arena, plan, devices);
+    }
     if (!count)
         return NULL;
     if (!as_json)

@@ -199,7 +199,7 @@ static int take_cells(struct join *join, const struct member *member, struct err
         const char *name = recording->counters.items[cell->counter];
         const struct held_column *held =
             cell->counter < recording->held.count ? &recording->held.items[cell->counter] : NULL;
-        double known = held && row < held->count ? held->values[row] : NAN;
+        double known = recording_held_counter(recording, row, cell->counter);
         if (!run->wide && join->last_launch[cell->counter] == member->launch + 1)
             return error_set(err, "%s: dispatch %lld has %.100s twice", run->name, (long long)launch->id, name);
         join->last_launch[cell->counter] = member->launch + 1;

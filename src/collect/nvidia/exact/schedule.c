@@ -164,7 +164,8 @@ int schedule_launch(struct schedule *schedule, uint64_t shape_key, struct exact_
     bool has_own_work = !is_noisy && arguments.count > 1 + (place.groups == schedule->groups) &&
                         !is_as_its_place(schedule, &arguments, &place);
     bool is_proven = is_varied(&place) || arguments.is_bet || __builtin_popcountll(arguments.groups) > 1;
-    if (has_own_work && !is_proven && (has_own_work = may_bet(&shape, &arguments)))
+    has_own_work = has_own_work && (is_proven || may_bet(&shape, &arguments));
+    if (has_own_work && !is_proven)
         schedule->betting_shape = shape_key;
     bool goes_by_place = !has_own_work && arguments.groups != schedule->groups;
     uint64_t lacking = schedule->groups & ~(goes_by_place ? place.groups : arguments.groups);

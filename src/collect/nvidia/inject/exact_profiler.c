@@ -236,6 +236,7 @@ static bool write_counts(const struct profiler *profiler)
     struct error err = {.text = "out of memory"};
     bool is_well = values;
     size_t guard = find_counter(config, PLAN_GUARD);
+    bool has_check = find_counter(config, PLAN_CHECK) == 0;
     for (size_t range = 0; is_well && range < profiler->range_count; range++) {
         struct exact_counts counts = profiler->ranges[range];
         if (!counts.correlation)
@@ -247,7 +248,7 @@ static bool write_counts(const struct profiler *profiler)
                 output_record(EXACT_COUNTS, &counts, sizeof counts, values + (group->counters - config->counters),
                               group->count * sizeof *values);
         }
-        if (is_well && find_counter(config, PLAN_CHECK) == 0)
+        if (is_well && has_check)
             schedule_note_instructions(profiler->schedule, counts.keys, values[0]);
         if (is_well && !counts.is_replayed && guard < config->count && values[guard] == 0)
             write_guarded_zeros(profiler, counts);
