@@ -30,18 +30,22 @@ class Recorded(RafterTest):
         )
         return f"{name}.rafter"
 
+
+class TrainingOnH200(Recorded):
+    NAME, STEP_LAUNCHES, MOST_PADDING = "gpt2-16-steps", 492, 1.01
+
     def test_a_training_step_has_the_flops_of_its_model(self):
-        products = self.json("analyze", self.replay("gpt2-16-steps"), "-k", "nvjet")["kernels"]
+        products = self.json("analyze", self.replay(self.NAME), "-k", "nvjet")["kernels"]
         for kernel in products:
             self.assertEqual(kernel["metrics"]["flops.matrix"]["dispatches"], kernel["dispatches"])
             self.assertNotIn("estimate", kernel["metrics"]["flops.matrix"])
             self.assertEqual(kernel["metrics"]["ops.matrix.i8"]["overall"], 0)
         flops = sum(kernel["dispatches"] * kernel["metrics"]["flops.matrix"]["overall"] for kernel in products)
         useful = STEPS * 6 * TOKENS * (LAYERS * 12 * WIDTH**2 + VOCAB * WIDTH)
-        self.assertTrue(useful <= flops <= 1.02 * useful, flops / useful)  # tiles of 160 and 192 pad a little
+        self.assertTrue(useful <= flops <= self.MOST_PADDING * useful, flops / useful)
 
     def test_one_persistent_kernel_keeps_its_sizes_apart(self):
-        (kernel,) = self.json("analyze", self.replay("gpt2-16-steps"), "-k", "256x128_64x4_1x2_h_bz_coopA_NNT")[
+        (kernel,) = self.json("analyze", self.replay(self.NAME), "-k", "256x128_64x4_1x2_h_bz_coopA_NNT")[
             "kernels"
         ]
         flops, rate = kernel["metrics"]["flops.matrix"], kernel["metrics"]["flops.rate"]
@@ -49,16 +53,24 @@ class Recorded(RafterTest):
         self.assertTrue(0.4 * rate["peak"] < rate["min"] < rate["max"] < rate["peak"])
 
     def test_every_launch_is_there_once_with_a_time(self):
-        with closing(sqlite3.connect(self.scratch / self.replay("gpt2-16-steps"))) as database:
+        with closing(sqlite3.connect(self.scratch / self.replay(self.NAME))) as database:
             self.assertEqual(
                 database.execute("SELECT count(*), sum(duration_ns > 0), sum(flags & 8) FROM dispatches").fetchone(),
-                (741 + STEPS * 468, 741 + STEPS * 468, 0),
+                (741 + STEPS * self.STEP_LAUNCHES, 741 + STEPS * self.STEP_LAUNCHES, 0),
             )
             unknown = "SELECT count(*) FROM dispatches JOIN shapes ON shapes.id = shape WHERE registers IS NULL"
             self.assertEqual(database.execute(unknown).fetchone(), (0,))
             starts = [start for (start,) in database.execute("SELECT start_ns FROM dispatches ORDER BY number")]
             self.assertEqual(starts, sorted(starts))
 
+
+class TrainingOnH100(TrainingOnH200):
+    """cuBLAS also picks tiles of 160 there, which pad more."""
+
+    NAME, STEP_LAUNCHES, MOST_PADDING = "gpt2-16-steps-h100", 468, 1.02
+
+
+class Calibration(Recorded):
     def test_calibration_passes(self):
         result = self.json("calibrate", self.replay("calibrate"))
         self.assertEqual((result["passes"], len(result["checks"])), (True, 25))
