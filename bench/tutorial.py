@@ -1,21 +1,20 @@
 #!/usr/bin/env python3
 """Records examples/tutorial/train.py as it is and after each of its two fixes, and checks what rafter says of each.
 
-Needs an NVIDIA GPU, PyTorch and Triton, and is meant to take under a minute. FOLDER gets the three recordings without
-their cubins, compressed so that they can be bundled, and rafter's output for each. Exits with 1 when a check fails.
+Needs an NVIDIA GPU, PyTorch and Triton, and is meant to take under a minute. FOLDER gets the three recordings as
+bundle.py leaves them, for examples/tutorial, and rafter's output for each. Exits with 1 when a check fails.
 """
 
 import argparse
 import json
-import lzma
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
 from pathlib import Path
 from typing import Any
+
+from bundle import bundle
 
 MODEL = Path(__file__).resolve().parents[1] / "examples" / "tutorial" / "train.py"
 # A recording's name, the seconds that it trains for, and the edit that leads to it from the one before.
@@ -83,9 +82,7 @@ def main() -> int:
             recording = Path(scratch, f"{name}.rafter")
             Path(scratch, MODEL.name).write_text(texts[name])
             print(rafter("profile", "--lines", "-o", recording.name, "--", sys.executable, MODEL.name, str(seconds)))
-            with closing(sqlite3.connect(recording)) as database:
-                database.executescript("DELETE FROM attachments; VACUUM")
-            size += (args.folder / f"{name}.rafter.xz").write_bytes(lzma.compress(recording.read_bytes()))
+            size += bundle(recording, args.folder / f"{name}.rafter.xz")
             (args.folder / f"{name}.txt").write_text(rafter("analyze", recording.name))
             analyses.append(json.loads(rafter("analyze", recording.name, "-b", "time", "--format", "json")))
     results = {**checks(*analyses), f"{size:,} bytes in all are at most {MOST_BYTES:,}": size <= MOST_BYTES}

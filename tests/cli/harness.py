@@ -2,6 +2,7 @@
 import csv
 import io
 import json
+import lzma
 import os
 import subprocess
 import tempfile
@@ -27,6 +28,11 @@ class RafterTest(unittest.TestCase):
         # A sanitizer's report must not pass for an ordinary failure.
         return {**os.environ, "XDG_CACHE_HOME": str(self.scratch / "cache"), "ASAN_OPTIONS": "exitcode=99",
                 "UBSAN_OPTIONS": "exitcode=99", **(extra or {})}
+
+    def unpack(self, packed):
+        path = self.scratch / packed.stem
+        path.write_bytes(lzma.decompress(packed.read_bytes()))
+        return path
 
     def rafter(self, *args, status=0, env=None):
         done = subprocess.run([RAFTER, *map(str, args)], capture_output=True, text=True, errors="replace",
