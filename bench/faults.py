@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Scores the findings on the planted faults of examples/faults, from one run of 8 s with --lines.
+"""Scores the findings on the planted faults of examples/faults, from one run of 8 s.
 
 A faulty kernel scores when its first finding is the planted one, on a line marked "fault:". The target is 90 %, with no
 finding in any sound twin. Recording needs an NVIDIA GPU, PyTorch, Triton and `make -C examples/faults`. Exits with 1
@@ -90,7 +90,7 @@ def main() -> int:
         faults = planted_faults()
         least, program = TARGET * len(faults), [sys.executable, str(EXAMPLES / "suite.py")]
     if not args.recording.exists():
-        profile = [args.rafter, "profile", "--lines", "-o", args.recording]
+        profile = [args.rafter, "profile", "-o", args.recording]
         subprocess.run([*profile, "--", *program, str(SECONDS)], check=True)
     return 0 if score(args.rafter, args.recording, faults, least) else 1
 

@@ -35,9 +35,9 @@ def main() -> int:
     parser.add_argument("sampled", type=Path, help="a recording, which is made first unless it exists")
     parser.add_argument("exact", type=Path, help="likewise")
     args = parser.parse_args()
-    sampled = kernels_of(args.rafter, args.sampled, 800, "--lines")
+    sampled = kernels_of(args.rafter, args.sampled, 800)
     blocks = ("flops", "ops.matrix", "cycles")
-    exact = kernels_of(args.rafter, args.exact, 40, "--mode", "exact", "--no-lines", "-b", *blocks)
+    exact = kernels_of(args.rafter, args.exact, 40, "--mode", "exact", "-b", *blocks)
     compared = missed = 0
     for name, kernel in sorted(sampled.items(), key=lambda item: item[1]["rank"]):
         if kernel["time_share"] < 1:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds each source line's share of PC samples to within 5 points of Nsight Compute's source page.
 
-The cases are all kernels of examples/faults/suite.py, faulty and sound, from a `--lines` run of 8 s. Needs an NVIDIA
+The cases are all kernels of examples/faults/suite.py, faulty and sound, from a default run of 8 s. Needs an NVIDIA
 GPU, ncu, PyTorch, Triton and `make -C examples/faults`. Exits with 1 when a line is off.
 
 The two tools give inlined code and the compiler's subroutines to different lines. So the samples of both are summed
@@ -94,7 +94,7 @@ def compare(ours: dict[str, Page], theirs: dict[str, Page]) -> list[float]:
 
 def record(args: argparse.Namespace) -> None:
     suite = [sys.executable, ROOT / "examples/faults/suite.py", "--library", args.library]
-    subprocess.run([args.rafter, "profile", "--no-roof", "--force", "--lines", "-o", args.folder / "suite.rafter",
+    subprocess.run([args.rafter, "profile", "--no-roof", "--force", "-o", args.folder / "suite.rafter",
                     "--", *suite, "8"], check=True)
     # The second launch of each kernel, with no flushing of caches and no locking of clocks.
     subprocess.run([args.ncu, "--force-overwrite", "-o", args.folder / "suite", "--section", "SourceCounters",

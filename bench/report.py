@@ -3,7 +3,7 @@
 
 usage: report.py RAFTER [RECORDING]
 
-RECORDING is `rafter profile --lines -- python bench/workloads/gpt2_train.py 100`. Without one, the sampled run of the
+RECORDING is `rafter profile -- python bench/workloads/gpt2_train.py 100`. Without one, the sampled run of the
 tests is given callers and source lines (tests/cli/joined.py), and repeated to as many launches. It needs chromium and
 chromedriver. The status is 1 when a bound is missed.
 """

@@ -52,8 +52,7 @@ def main() -> int:
     bench, program = Bench(options.rafter, options.folder, 1), build(options.folder)
     Path(bench.path("turns")).unlink(missing_ok=True)
     began = time.monotonic()
-    with subprocess.Popen([options.rafter, "profile", "--no-roof", "--lines", "-o", bench.path("turns"), "--",
-                           *program],
+    with subprocess.Popen([options.rafter, "profile", "--no-roof", "-o", bench.path("turns"), "--", *program],
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
                           env={**os.environ, "RAFTER_TEST_TURN_MS": str(TURN_MS)}) as process:
         wait_for_turns(bench, process)

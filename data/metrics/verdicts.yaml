@@ -371,7 +371,9 @@ archs:
         when: >-
           known(0 * verdict.samples, 1) * (1 - this.is_library)
           * max(this.of_peak < verdict.near_peak_share, this.of_peak != optional(of_peak.dram))
-        text: "'rafter profile --lines' finds more causes, and names their source lines."
+        text: >-
+          Without PC samples, a kernel gets fewer findings and no source lines. 'rafter profile' takes them from kernels
+          that repeat, and with -b pc from every launch.
   gfx908:  # and all that inherit from it
     words:
       gpu.matrix_units: matrix cores

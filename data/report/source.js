@@ -135,7 +135,7 @@ function listingView(kernel, {path, rows}, whole, views) {
 
 function whyNoSource(run, kernel) {
   if (!run.hasSamples)
-    return `The recording has no PC samples. 'rafter profile ${run.vendor === 'amd' ? '-b pc' : '--lines'}' takes them, and then this shows the lines on which each kernel waits.`;
+    return "The recording has no PC samples. 'rafter profile -b pc' takes them, and then this shows the lines on which each kernel waits.";
   if (run.isCombined) return 'Source lines are shown for single kernels, so not with --combined.';
   if (kernel.source === false)
     return 'This kernel is too far down the list to have its lines here; see --max-stat-num.';

@@ -138,8 +138,7 @@ static int rank_samples(const struct args *args, struct input *input, struct err
     if (!input->recording->pc_samples.count)
         ARGS_IGNORE(args, "on a recording without PC samples", "pc-sampling-sorting-type", "pc-sampling-rows");
     if (views_include(args_list(args, "block").items, VIEW_PC_SAMPLES) && !input->recording->pc_samples.count)
-        return error_set(err,
-                         "the recording has no PC samples; profile with -b pc, or on NVIDIA --lines, to collect them");
+        return error_set(err, "the recording has no PC samples; profile with -b pc to collect them");
     if (!order && !args_has(args, "pc-sampling-rows") && !shows_view(args, VIEW_PC_SAMPLES) &&
         !hot_instructions_come_unasked(input->recording))
         return 0;

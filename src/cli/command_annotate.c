@@ -55,7 +55,7 @@ const struct command command_annotate = {
     .order = 25,
     .operands = "PATH...",
     .summary = "Show the source lines and instructions on which a kernel spends its time, and why",
-    .details = "Needs PC samples ('rafter profile --lines' or -b pc) or an AMD thread trace. A stall counts for the "
+    .details = "Needs PC samples ('rafter profile', on AMD with -b pc) or an AMD thread trace. A stall counts for the "
                "instruction that caused it. Inlined library code counts for your line that calls it. Without -k, text "
                "shows the first five "
                "kernels.",

@@ -18,8 +18,8 @@ static const struct option_spec options_place_and_plan[] = {
      "record nothing, but let 'rafter attach' record windows later; with no program, print the environment for that",
      false},
     {"keep-graphs", 0, NULL,
-     "NVIDIA: follow CUDA graphs before a window too, so that it has their operators and code, and with --lines their "
-     "PC samples",
+     "NVIDIA: follow CUDA graphs before a window too, so that it has their operators, code and source lines (with "
+     "--wait, add --lines for the lines)",
      false},
     {"roof-only", 0, NULL, "collect only what the roofline needs; with no program, measure the GPU's peaks anew",
      false},
@@ -104,12 +104,13 @@ static int run_asleep(const struct args *args, struct error *err)
 {
     struct collect_request request = {.command = args->operands.items,
                                       .window.keeps_graphs = args_has(args, "keep-graphs")};
-    if (request.window.keeps_graphs && args_has(args, "lines"))
-        request.lines = LINES_YES;
+    /* Only on request, since a program that stands by for PC sampling can have no window in exact mode. */
+    request.lines = request.window.keeps_graphs && args_has(args, "lines") ? LINES_YES : LINES_NO;
     for (const struct option_spec *const *group = args->command->options; *group; group++)
         for (const struct option_spec *option = *group; option->name; option++)
             if (args_peek(args, option->name) && strcmp(option->name, "wait") != 0 &&
-                strcmp(option->name, "keep-graphs") != 0 && (strcmp(option->name, "lines") != 0 || !request.lines))
+                strcmp(option->name, "keep-graphs") != 0 &&
+                (strcmp(option->name, "lines") != 0 || request.lines == LINES_NO))
                 return error_usage(
                     err, "--wait records nothing, so it does not go with --%s; 'rafter attach' says what to record",
                     option->name);
@@ -147,7 +148,8 @@ const struct command command_profile = {
     .operands = "-- PROGRAM [ARGUMENT...]",
     .summary = "Run a program and record its GPU kernels",
     .details = "Runs the program once, unmodified, and follows its child processes. Every launch is traced with the "
-               "code that made it, and counters are sampled over time without replaying or serialising anything. The "
+               "code that made it, and counters and source lines are sampled over time without replaying or "
+               "serialising anything. The "
                "program's output and "
                "exit status pass through. On AMD, counters are exact instead, and the program runs once for each pass.",
     .options =

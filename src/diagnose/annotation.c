@@ -147,8 +147,8 @@ int annotation_make(const struct recording *recording, const struct annotation_r
     if (code_index_make(recording, &out->index, err) < 0)
         return -1;
     if (!out->index.profiles.count)
-        return error_set(err, "the recording holds no PC samples or thread trace; profile with -b pc, or on NVIDIA "
-                              "with --lines to keep the counters too");
+        return error_set(err, "the recording holds no PC samples or thread trace; profile with -b pc to sample for "
+                              "the whole run");
     out->index.sources.reads_disk = !request->skips_source;
     out->index.sources.folder = request->source_folder;
     if (ranking_make(recording, &out->ranking, err) < 0)

@@ -96,8 +96,8 @@ class Contents(ServedTest):
     def test_lines_come_in_each_window_and_it_ends_when_it_has_them(self):
         self.serve_asleep(first=f"start(0), {LOAD}, "
                                 f"serve(lambda: ({LAUNCH_LOADED}, run('strided', 30000), wait()))")
-        for options in ["--lines", "--until-enough"], ["-b", "pc", "--duration", 0.5]:
-            self.assertNotIn("lack", self.attach(*options).stderr)
+        for options in ["--until-enough"], ["-b", "pc", "--duration", 0.5]:
+            self.assertNotRegex(self.attach(*options).stderr, "lack|repeat them")
             (kernel,) = self.json("annotate", "profile.rafter", env=NO_DISASSEMBLER)["kernels"]
             self.assertLess(0, kernel["lines"][0]["line"])
             self.assertTrue(self.counters_are_free())

@@ -125,7 +125,7 @@ class Threads:
             WHERE graph AND dispatches.caller NOT IN (0, replay.caller)"""), [(5 * len(THREADS) * 20,)])
 
     def test_turns_come_and_go_while_threads_launch_and_until_the_exit(self):
-        self.start(RAFTER, "profile", "--no-roof", "--lines", "--", env={"RAFTER_TEST_TURN_MS": "5"})
+        self.start(RAFTER, "profile", "--no-roof", "--", env={"RAFTER_TEST_TURN_MS": "5"})
         self.launch(-1)
         time.sleep(1)
         self.finish()

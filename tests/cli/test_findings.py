@@ -81,8 +81,9 @@ class Suite(RafterTest):
         keep = "UPDATE source_files SET text = '" + 14 * "\n" + "  out[i] = <it>;'"
         text = self.rafter("analyze", self.recording(keep), "-k", "^scale_matrix").stdout
         self.assertRegex(text, r"uncoalesced.cu:15(.|\n)*\n +15 \| out\[i\] = <it>;\n")
-        self.assertNotIn("--lines", text)
-        self.assertEqual(self.rafter("analyze", self.recording("DELETE FROM pc_samples")).stdout.count("--lines"), 1)
+        self.assertNotIn("Without PC samples", text)
+        text = self.rafter("analyze", self.recording("DELETE FROM pc_samples")).stdout
+        self.assertEqual(text.count("Without PC samples"), 1)
 
     def test_flops_have_their_types(self):
         kernels = self.kernels("-b", "flops")

@@ -19,7 +19,7 @@ QUICK_TURNS = {"RAFTER_TEST_TURN_MS": "10"}
 @needs_standins
 class Turns(StandInTest):
     def run_loop(self, text, *options, **settings):
-        return self.profile(LOOP + textwrap.dedent(text), "--force", *(options or ["--lines"]), **settings)
+        return self.profile(LOOP + textwrap.dedent(text), "--force", *options, **settings)
 
     def samples(self):
         """For each kernel, its samples by offset and reason."""
@@ -57,27 +57,29 @@ class Turns(StandInTest):
         self.assert_close(self.kernels()["only"]["metrics"]["dram.read"]["overall"], 1000 * 330e3, 0.02)
 
     def test_a_graph_that_was_first_launched_before_the_turn_is_sampled(self):
-        self.run_loop("loop(0.6, ('node', 100), in_graph=True)")
+        done = self.run_loop("loop(0.6, ('node', 100), in_graph=True)")
+        self.assertRegex(done.stderr, r"\A.*bank conflicts and spills.* 8 s or use --mode exact\n.*recorded .*\n\Z")
         self.assertIn("node", self.samples())
 
     def test_a_short_run_says_what_it_lacks_and_pc_gets_the_whole_run(self):
         done = self.run_loop("gpu.run('only', 20000, 1000); wait()")
-        self.assertRegex(done.stderr, "100 % of the time have no PC samples.*-b pc")
-        self.assertRegex(done.stderr, "100 % of the time lack some of the further counters.*-b memory")
+        self.assertRegex(done.stderr, r"\A.* 100 % of the time have no source lines.*8 s .*-b pc\n.*recorded .*\n\Z")
         self.assertEqual((self.samples(), self.query("SELECT * FROM warnings")), ({}, []))
         self.run_loop("gpu.run('only', 20000, 1000); gpu.run('next', 500); wait()", "-b", "pc")
         self.assertEqual({name: sum(counts.values()) for name, counts in self.samples().items()},
                          {"only": 80000, "next": 2000})
 
-    def test_there_are_no_turns_unless_they_are_asked_for(self):
-        for options in ["--no-lines"], ["--mode", "sample"]:
-            self.assertRegex(self.run_loop("loop(0.5, ('copy', 2000))", *options).stderr, r"\Arafter: recorded .*\n\Z")
-            self.assertEqual((self.samples(), self.query("SELECT * FROM pauses")), ({}, []))
-            self.assertIn("missing", self.kernels()["copy"]["metrics"]["l1.bytes"])
+    def test_no_lines_leaves_the_turns_out(self):
+        self.assertRegex(self.run_loop("loop(0.5, ('copy', 2000))", "--no-lines").stderr, r"\Arafter: recorded .*\n\Z")
+        self.assertEqual((self.samples(), self.query("SELECT * FROM pauses")), ({}, []))
+        self.assertIn("missing", self.kernels()["copy"]["metrics"]["l1.bytes"])
         self.assertIn("does not go with", self.run_loop("", "--no-lines", "-b", "pc", status=2).stderr)
 
-    def test_exact_mode_samples_too(self):
-        self.profile("start(0)\nfor i in range(330): gpu.work('k', 5); time.sleep(0.005)", "--lines", "-b", "dram")
+    def test_exact_mode_samples_too_but_only_on_request(self):
+        program = "start(0)\nfor i in range(330): gpu.work('k', 5); time.sleep(0.005)"
+        self.assertNotIn("source lines", self.profile(program, "-b", "dram").stderr)
+        self.assertEqual(self.samples(), {})
+        self.profile(program, "--force", "--lines", "-b", "dram")
         self.assertIn("k", self.samples())
         self.assertIn("overall", self.kernels()["k"]["metrics"]["dram.read"])
 
@@ -128,5 +130,5 @@ class Turns(StandInTest):
                 start(0)
                 for i in range(25): gpu.run('doomed', 20000); wait()
                 os.kill(os.getpid(), signal.SIGKILL)
-            os.wait(); start(0); gpu.run('next', 20000, 1000); wait()""", "--lines")
+            os.wait(); start(0); gpu.run('next', 20000, 1000); wait()""")
         self.assert_close(self.kernels()["next"]["metrics"]["dram.read"]["overall"], 1000 * 20e6, 0.02)

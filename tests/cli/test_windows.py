@@ -11,7 +11,7 @@ class Times(ServedTest):
     def test_the_recording_is_whole_while_the_program_goes_on(self):
         self.serve("--no-roof", "--duration", 0.5, "--")
         self.ask("start(0), run('first', 100), serve()")
-        self.assertIn("next: rafter analyze", self.server.stderr.readline())
+        self.assertTrue(any("next: rafter analyze" in line for line in self.server.stderr))
         self.assertEqual(self.launches()["first"], 1)
         self.assertIn("dram.read", self.kernels()["gemm"]["metrics"])
         self.assertFalse({"partial", "exit_status"} & set(self.properties()))
@@ -68,7 +68,7 @@ class CaptureRanges(ServedTest):
 
     def test_an_attach_waits_for_it_without_the_counters(self):
         self.serve_asleep()
-        window = self.open_window("--capture-range", "api", "--lines", awaited="driver.standin_hook_count()")
+        window = self.open_window("--capture-range", "api", awaited="driver.standin_hook_count()")
         self.assertEqual(self.ask("driver.standin_use(0), step(), driver.standin_is_tracing()")[-1], 0)
         self.assertTrue(self.counters_are_free())
         self.until("call('cuProfilerStart') or driver.standin_is_tracing()")
@@ -80,7 +80,7 @@ class CaptureRanges(ServedTest):
     def test_a_duration_cuts_it_short(self):
         self.serve("--no-roof", "--capture-range", "all", "--duration", 0.3, "--")
         self.ask("start(0), driver.standin_push(b'all'), serve()")
-        self.assertIn("next: rafter analyze", self.server.stderr.readline())
+        self.assertTrue(any("next: rafter analyze" in line for line in self.server.stderr))
         self.ask("driver.standin_pop()")
         self.until_detached()
         self.finish(self.server)

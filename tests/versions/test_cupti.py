@@ -121,7 +121,7 @@ class Releases(unittest.TestCase):
             self.assertEqual("cuCtxSynchronize_v2" in kinds, release >= "13", release)
 
     def test_sampled_plans(self):
-        for (headers, release, arch), done in self.each_plan("--mode", "sample", "--lines"):
+        for (headers, release, arch), done in self.each_plan("--mode", "sample"):
             with self.subTest(headers=headers, release=release, arch=arch):
                 if found := self.read_plan(done, release, arch):
                     self.assertEqual(found[1] & sampled_keys(release, arch), set())

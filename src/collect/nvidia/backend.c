@@ -49,13 +49,25 @@ static bool wants_only_pcs(const struct collect_request *request)
     return is_only;
 }
 
+static const struct collector *choose_collector(const struct collect_request *request)
+{
+    if (wants_only_pcs(request))
+        return &collector_trace;
+    return collectors[briefing_has_choices(request) && !request->mode ? MODE_EXACT : request->mode];
+}
+
+static bool wants_turns(const struct collect_request *request, const struct collector *collector)
+{
+    return collector != &collector_trace && turns_are_wanted(request, collector == &collector_exact);
+}
+
 /* PC sampling needs the GPU's counters, so where rafter could not have them it is not tried either. */
 static void plan_turns(struct session *session)
 {
     const struct collect_request *request = session->collection->request;
-    const char *way = wants_only_pcs(request)                                               ? TURNS_PC_THROUGHOUT
-                      : session->collector != &collector_trace && turns_are_wanted(request) ? TURNS_PC_IN_TURNS
-                                                                                            : "";
+    const char *way = wants_only_pcs(request)                    ? TURNS_PC_THROUGHOUT
+                      : wants_turns(request, session->collector) ? TURNS_PC_IN_TURNS
+                                                                 : "";
     session->samples_pcs = *way;
     session->parts |= *way ? PART_TURNS : 0;
     *ARRAY_PUSH(session->settings) = arena_printf(&session->arena, TURNS_PC_SETTING "=%s", way);
@@ -64,13 +76,10 @@ static void plan_turns(struct session *session)
 static int start_collector(struct session *session, struct error *err)
 {
     const struct collect_request *request = session->collection->request;
-    bool has_choices = briefing_has_choices(request);
-    const struct collector *collector = collectors[has_choices && !request->mode ? MODE_EXACT : request->mode];
+    const struct collector *collector = choose_collector(request);
     struct collect_request others = *request;
-    if (wants_only_pcs(request)) {
-        collector = &collector_trace;
+    if (wants_only_pcs(request))
         others.blocks = NULL;
-    }
     if (briefing_has_choices(&others) && collector != &collector_exact)
         log_warning("-k, -x, -d, -b and --replay choose what exact mode counts; this mode records every kernel");
     if (collector == &collector_exact && request->window.ends_with_enough)
@@ -176,9 +185,10 @@ static int add_injection(const struct cuda *cuda, const struct collect_request *
     if (find_cupti(cuda, request, cupti, err) < 0)
         return -1;
     names_add(settings, arena_printf(&settings->arena, STREAM_CUPTI_SETTING "=%s", cupti->path));
+    bool samples_pcs = wants_only_pcs(request) || wants_turns(request, choose_collector(request));
     if (request->window.keeps_graphs)
-        names_add(settings, turns_are_wanted(request) ? CONTROL_KEEP_GRAPHS_SETTING "=" CONTROL_KEEP_GRAPHS_LINES
-                                                      : CONTROL_KEEP_GRAPHS_SETTING "=1");
+        names_add(settings, samples_pcs ? CONTROL_KEEP_GRAPHS_SETTING "=" CONTROL_KEEP_GRAPHS_LINES
+                                        : CONTROL_KEEP_GRAPHS_SETTING "=1");
     return 0;
 }
 

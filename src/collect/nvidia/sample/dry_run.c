@@ -41,7 +41,7 @@ int sample_dry_run(const struct collect_request *request, const struct device *d
     struct catalog catalog = {0};
     if (chip_open_for_sampling(cupti_path, chip_name, &chip, err) < 0)
         return -1;
-    struct sample_wishes wishes = {device->arch, request->metrics_files, turns_are_wanted(request)};
+    struct sample_wishes wishes = {device->arch, request->metrics_files, turns_are_wanted(request, false)};
     int status = sample_plan_make(&wishes, &chip, &plan, err);
     if (status < 0 && !err->is_usage)
         error_prefix(err, "%s does not know how to sample the %s", cupti_path, chip_name);
@@ -54,7 +54,7 @@ int sample_dry_run(const struct collect_request *request, const struct device *d
     }
     summary->note = arena_printf(&summary->arena,
                                  "In the default mode the program runs once. The first pass is sampled most of the "
-                                 "time, and with --lines others take short turns. Checked against %s for %s.",
+                                 "time, and any others take short turns. Checked against %s for %s.",
                                  cupti_path, chip_name);
     summary->device = device->name;
     summary->arch = device->arch;

@@ -1,7 +1,6 @@
 #include "collect/nvidia/sample/sampling.h"
 
 #include "attribute/attribution.h"
-#include "base/log.h"
 #include "base/number.h"
 #include "collect/nvidia/sample/sampler.h"
 #include "collect/nvidia/sample/series.h"
@@ -99,7 +98,7 @@ static int claim(struct sampled_gpu *gpu, struct error *err)
     const struct session *session = gpu->session;
     const struct collect_request *request = session->collection->request;
     struct sample_wishes wishes = {session->gpus.items[gpu->number].device.arch, request->metrics_files,
-                                   turns_are_wanted(request)};
+                                   turns_are_wanted(request, false)};
     return sampler_open(session->cupti.path, gpu->number, &wishes, &gpu->sampler, err);
 }
 
@@ -280,11 +279,7 @@ static void report_gaps(struct sampled_gpu *gpu)
                      "GPU %u: kernels with %.0f %% of the time never ran during a sample, and have no "
                      "counters",
                      gpu->number, 100 * unsampled_ns / total_ns);
-    if (shallow_ns > 0.05 * total_ns)
-        log_info(
-            "kernels with %.0f %% of the time lack some of the further counters (L1 sectors, bank conflicts, local "
-            "memory). Let them repeat for 8 s, or add -b memory",
-            100 * shallow_ns / total_ns);
+    gpu->session->lacks_further_sets |= shallow_ns > 0.05 * total_ns;
 }
 
 static void settle(void *state, int64_t horizon_ns)

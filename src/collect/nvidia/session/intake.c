@@ -102,14 +102,15 @@ static void report_write_failure(struct session *session)
         session->folder, strerror(cause), session->keeps_streams ? "RAFTER_KEEP_STREAMS" : "TMPDIR");
 }
 
-static void keep_pc_samples(struct session *session)
+/* Most short runs lack something, so this is one line and no warning. */
+static void report_missed_turns(const struct session *session)
 {
     double lacking_share = pc_tally_lacking_share(&session->pc_tally, session->collection->recording);
-    pc_tally_store(&session->pc_tally, session->collection, session->folder);
     if (session->samples_pcs && !session->is_replay && lacking_share > 0.05)
-        log_info("kernels with %.0f %% of the time have no PC samples, so no source lines. Launch them over and over "
-                 "for a second, or give PC sampling the whole run with -b pc",
-                 100 * lacking_share);
+        log_info("kernels with %.0f %% of the time have no source lines: repeat them for 1 s%s, or use -b pc",
+                 100 * lacking_share, session->lacks_further_sets ? " (8 s for all counters)" : "");
+    else if (session->lacks_further_sets)
+        log_info("to check every kernel for bank conflicts and spills, repeat them for 8 s or use --mode exact");
 }
 
 int intake_finish(struct session *session, struct error *err)
@@ -133,7 +134,8 @@ int intake_finish(struct session *session, struct error *err)
     }
     session_settle_until(session, INT64_MAX);
     code_files_attach(collection, &(struct code_files){.folder = session->folder, .prefix = CODE_FILE_PREFIX});
-    keep_pc_samples(session);
+    pc_tally_store(&session->pc_tally, collection, session->folder);
+    report_missed_turns(session);
     if (session->dropped_count)
         collect_warn(collection,
                      "%s launches are missing: they had not finished when their process ended, or CUPTI "

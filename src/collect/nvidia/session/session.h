@@ -103,6 +103,7 @@ struct session {
     struct channels *channels;                /* NULL unless the program is running */
     ARRAY(struct turn_request) turn_requests; /* for PC sampling, in order of arrival */
     bool samples_pcs;                         /* it was asked for, and no process has said that it cannot */
+    bool lacks_further_sets;                  /* for kernels that matter; known after the last settling */
     struct pc_tally pc_tally;
     const struct collector *collector;
     void *state;

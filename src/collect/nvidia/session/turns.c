@@ -4,12 +4,9 @@
 
 #include "metric/views.h"
 
-/* Turns cost a run of a few seconds more than the 5 % that the default mode promises (docs/turns.md). */
-static const bool are_usual = false;
-
-bool turns_are_wanted(const struct collect_request *request)
+bool turns_are_wanted(const struct collect_request *request, bool is_exact)
 {
-    return request->lines == LINES_AS_USUAL ? are_usual || views_include(request->blocks, VIEW_PC_SAMPLES)
+    return request->lines == LINES_AS_USUAL ? !is_exact || views_include(request->blocks, VIEW_PC_SAMPLES)
                                             : request->lines == LINES_YES;
 }
 

@@ -4,8 +4,8 @@
 
 #include "collect/nvidia/session/session.h"
 
-/* Whether the run is to have turns. */
-bool turns_are_wanted(const struct collect_request *request);
+/* Whether the run is to have turns. Exact mode has them only on request. */
+bool turns_are_wanted(const struct collect_request *request, bool is_exact);
 
 /* Takes CONTROL_KERNELS_REPEAT, CONTROL_PC_WANTED, CONTROL_PC_DONE and CONTROL_NEW_KERNEL. */
 void turns_take(struct session *session, enum control_type type, int64_t pid, const uint8_t uuid[16]);
