@@ -26,7 +26,8 @@ static int64_t visit(const struct code_files *files, struct collection *collecti
     for (int i = 0; i < count; i++) {
         char *path = memory_printf("%s/%s", files->folder, entries[i]->d_name);
         struct stat status;
-        if (text_starts_with(entries[i]->d_name, files->prefix) && stat(path, &status) == 0) {
+        if (text_starts_with(entries[i]->d_name, files->prefix) && lstat(path, &status) == 0 &&
+            !S_ISLNK(status.st_mode)) {
             int64_t changed_ns = (int64_t)status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
             latest_ns = changed_ns > latest_ns ? changed_ns : latest_ns;
             if (collection && changed_ns > files->stale_until_ns)

@@ -7,7 +7,8 @@
 
 #include "base/error.h"
 
-/* The injected library leaves each cubin that the driver loads in the run's folder, named by its content. */
+/* The injected library leaves each cubin that the driver loads in the run's folder, named by its content. Where
+ * PC samples call it something else, a symbolic link has that name. */
 #define CODE_FILE_PREFIX "code-"
 
 enum { CODE_LIMIT_MIB = 512 }; /* of one file, and of all the cubins that one process saves */

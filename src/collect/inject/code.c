@@ -17,6 +17,7 @@
 #include "collect/inject/kept_code.h"
 #include "collect/inject/map.h"
 #include "collect/inject/output.h"
+#include "collect/inject/pc_sampling.h"
 
 static atomic_size_t saved_bytes;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,11 +30,21 @@ static bool write_new(const char *path, const char *bytes, size_t size)
     return file >= 0 && close(file) == 0 && is_written;
 }
 
-static void save(const char *bytes, size_t size)
+static void path_of(uint64_t identity, char path[PATH_MAX])
 {
-    char name[64], path[PATH_MAX], partial[PATH_MAX];
-    snprintf(name, sizeof name, CODE_FILE_PREFIX "%016" PRIx64, hash_of_file(bytes, size));
-    output_path(name, path, sizeof path);
+    char name[64];
+    snprintf(name, sizeof name, CODE_FILE_PREFIX "%016" PRIx64, identity);
+    output_path(name, path, PATH_MAX);
+}
+
+static void tell_failure(void)
+{
+    channel_tell(CONTROL_WRITE_FAILED, &(struct control_failure){errno}, sizeof(struct control_failure));
+}
+
+static void save(const char *bytes, size_t size, const char *path)
+{
+    char name[64], partial[PATH_MAX];
     snprintf(name, sizeof name, "partial-code-%d", (int)syscall(SYS_gettid));
     output_path(name, partial, sizeof partial);
     if (access(path, F_OK) == 0) /* each GPU and each process loads the same cubins */
@@ -43,15 +54,24 @@ static void save(const char *bytes, size_t size)
                     "CUDA_MODULE_LOADING=LAZY it loads only what it uses",
                     CODE_LIMIT_MIB);
     } else if (!write_new(partial, bytes, size) || rename(partial, path) != 0) {
-        channel_tell(CONTROL_WRITE_FAILED, &(struct control_failure){errno}, sizeof(struct control_failure));
+        tell_failure();
         unlink(partial);
     }
 }
 
 static void save_module(const CUpti_ModuleResourceData *module)
 {
-    if (module->pCubin && module->cubinSize && output_is_open())
-        save(module->pCubin, module->cubinSize);
+    char path[PATH_MAX], link[PATH_MAX];
+    uint64_t other_name = 0;
+    if (!module->pCubin || !module->cubinSize || !output_is_open())
+        return;
+    path_of(hash_of_file(module->pCubin, module->cubinSize), path);
+    save(module->pCubin, module->cubinSize, path);
+    if (!parts_are_late() || !pc_sampling_name_earlier_cubin(module->pCubin, module->cubinSize, &other_name))
+        return;
+    path_of(other_name, link);
+    if (symlink(basename(path), link) != 0 && errno != EEXIST)
+        tell_failure();
 }
 
 static bool is_first_use(const CUpti_ModuleResourceData *module)

@@ -1,6 +1,7 @@
 #include "collect/inject/pc_sampling.h"
 
 #include <cupti_pcsampling.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,7 @@ enum {
 
 static struct api {
     __typeof__(cuptiRegisterComputeCrcCallback) *cuptiRegisterComputeCrcCallback;
+    __typeof__(cuptiGetCubinCrc) *cuptiGetCubinCrc;
     __typeof__(cuptiPCSamplingEnable) *cuptiPCSamplingEnable;
     __typeof__(cuptiPCSamplingDisable) *cuptiPCSamplingDisable;
     __typeof__(cuptiPCSamplingGetNumStallReasons) *cuptiPCSamplingGetNumStallReasons;
@@ -34,6 +36,7 @@ static struct api {
     __typeof__(cuptiPCSamplingStop) *cuptiPCSamplingStop;
     __typeof__(cuptiPCSamplingGetData) *cuptiPCSamplingGetData;
 } api;
+static atomic_bool is_loaded;
 
 struct batch {
     CUpti_PCSamplingData data;
@@ -60,11 +63,20 @@ static void identify_cubin(const void *cubin, size_t size, uint64_t *identity)
     *identity = hash_of_file(cubin, size);
 }
 
+bool pc_sampling_name_earlier_cubin(const void *cubin, size_t size, uint64_t *name)
+{
+    CUpti_GetCubinCrcParams params = {.size = CUpti_GetCubinCrcParamsSize, .cubinSize = size, .cubin = cubin};
+    bool is_named = is_loaded && api.cuptiGetCubinCrc(&params) == CUPTI_SUCCESS;
+    *name = params.cubinCrc;
+    return is_named;
+}
+
 const char *pc_sampling_load_api(void)
 {
 #define SYMBOL(name) LIBRARY_SYMBOL(struct api, name)
     static const struct library_symbol symbols[] = {
         SYMBOL(cuptiRegisterComputeCrcCallback),
+        SYMBOL(cuptiGetCubinCrc),
         SYMBOL(cuptiPCSamplingEnable),
         SYMBOL(cuptiPCSamplingDisable),
         SYMBOL(cuptiPCSamplingGetNumStallReasons),
@@ -80,11 +92,12 @@ const char *pc_sampling_load_api(void)
     if (inject_cupti.version < CUPTI_12_8)
         (void)error_set(&err, "they need CUPTI from CUDA 12.8 Update 1 or later, and %s is from CUDA %s",
                         inject_cupti.path, cupti_release(inject_cupti.version).text);
-    else if (library_load(files, symbols, &api, NULL, &err) < 0)
+    else if (!is_loaded && library_load(files, symbols, &api, NULL, &err) < 0)
         return err.text;
     else if (api.cuptiRegisterComputeCrcCallback(identify_cubin) != CUPTI_SUCCESS)
         (void)error_set(&err, "%s refuses to name the sampled code", inject_cupti.path);
-    return *err.text ? err.text : NULL;
+    is_loaded = !*err.text;
+    return is_loaded ? NULL : err.text;
 }
 
 /* Each sample has one of these reasons. CUPTI's other names count some of the same samples again. */

@@ -1,4 +1,4 @@
-/* CUPTI's continuous PC sampling of one context. Every function but the first needs the gate closed (gate.h),
+/* CUPTI's continuous PC sampling of one context. Every function but the first two needs the gate closed (gate.h),
  * and no stream in capture. */
 #pragma once
 
@@ -8,9 +8,12 @@ struct pc_sampling;
 
 /* Call it before the program loads any code. On failure it gives the reason why there can be no samples, else NULL. */
 const char *pc_sampling_load_api(void);
+/* Samples name a cubin by its hash_of_file, unless it was loaded before CUPTI was. This gives the name in that case. */
+bool pc_sampling_name_earlier_cubin(const void *cubin, size_t size, uint64_t *name);
 
 /* CUPTI learns where a graph's kernels lie only at the graph's first launch, and only if this came before. It takes
- * 0.1 s the first time, and leaves the GPU's counters free. NULL after a warning. */
+ * 0.1 s the first time, and leaves the GPU's counters free. The trace of kernels cannot be turned on until it is
+ * closed. NULL after a warning. */
 struct pc_sampling *pc_sampling_open(CUcontext context);
 /* Not while it is started. Accepts NULL. */
 void pc_sampling_close(struct pc_sampling *self);

@@ -2,7 +2,10 @@
 
 #include <stdatomic.h>
 
-enum { DEVICE_LIMIT = 256 };
+#include "collect/inject/gate.h"
+#include "collect/inject/launch_calls.h"
+
+enum { DEVICE_LIMIT = 256, PATIENCE_MS = 400 };
 
 static struct standby {
     _Atomic(CUcontext) context;
@@ -32,10 +35,22 @@ void pc_standby_give_up(CUcontext context)
     }
 }
 
+void pc_standby_keep_open(bool is_open)
+{
+    for (struct standby *standby = by_device; standby < by_device + DEVICE_LIMIT; standby++) {
+        if (!standby->context || !standby->sampling == !is_open || !gate_close(PATIENCE_MS))
+            continue;
+        pc_sampling_close(atomic_exchange(&standby->sampling, is_open ? pc_sampling_open(standby->context) : NULL));
+        gate_open();
+    }
+}
+
 /* A new context has no launches yet that this could meet, so it needs no gate. NVIDIA's own sample opens it here too.
  */
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
+    if (launch_calls_include(domain, id))
+        (((const CUpti_CallbackData *)data)->callbackSite == CUPTI_API_ENTER ? gate_enter : gate_leave)();
     CUcontext context = domain == CUPTI_CB_DOMAIN_RESOURCE && data ? ((const CUpti_ResourceData *)data)->context : NULL;
     uint32_t device = 0;
     if (context && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
@@ -50,7 +65,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
 
 static bool start(void)
 {
-    return !pc_sampling_load_api() &&
+    return !pc_sampling_load_api() && launch_calls_follow() &&
            inject_enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_CREATED) &&
            inject_enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }

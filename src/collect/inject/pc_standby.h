@@ -10,5 +10,8 @@ extern const struct inject_part inject_pc_standby;
 
 /* NULL for a context that has none. It stays this part's to close. */
 struct pc_sampling *pc_standby_of(CUcontext context);
+/* CUPTI turns the trace on only while PC sampling is closed, and remembers the graphs meanwhile. Not for use while the
+ * turns' part runs. */
+void pc_standby_keep_open(bool is_open);
 /* Makes it the caller's. */
 void pc_standby_give_up(CUcontext context);

@@ -8,14 +8,15 @@
 #include "collect/inject/detach.h"
 #include "collect/inject/devices.h"
 #include "collect/inject/output.h"
-#include "collect/inject/pc_sampling.h"
+#include "collect/inject/pc_standby.h"
 #include "collect/inject/settings.h"
 #include "collect/inject/trace.h"
 #include "collect/nvidia/protocol/turns.h"
 
 enum {
-    /* These make records of launches. The others note things for those records, so they start first and stop last. */
-    RECORDING_PARTS = PART_TRACE | PART_PEER_COPIES | PART_EXACT,
+    /* These make records of the GPU's work. The others note things for those records, so they start first and stop
+       last. */
+    RECORDING_PARTS = PART_TRACE | PART_PEER_COPIES | PART_EXACT | PART_TURNS,
     DRAIN_MS = 5000, /* for the GPU to finish what was launched in the window. The program does not wait for this */
 };
 static const int64_t first_rest_ns = 1000000000, longest_rest_ns = 600 * first_rest_ns;
@@ -31,7 +32,7 @@ static uint32_t run(uint32_t wanted)
     return parts_run((current = wanted) | PART_DEVICES | resident | lingering) & wanted;
 }
 
-/* CUPTI learns of the loaded code as it attaches, and has to be told before then how PC samples are to name it. */
+/* Before any code is saved, so that each cubin gets the name that PC samples have for it. */
 static bool attach(void)
 {
     const char *pcs = settings_get(TURNS_PC_SETTING);
@@ -65,7 +66,7 @@ static void begin_recording(uint32_t wanted, bool is_late)
         wind_down(lingering);
     if (lingering)
         output_warn("the previous window's PC sampling or exact counting has yet to end, because the GPU is never idle "
-                    "for long enough. This window has neither");
+                    "for long enough. This window has neither, and until PC sampling ends, CUPTI refuses to trace");
     if (!resident && detach_obstacle())
         output_warn("CUPTI will stay in the program after this window, and can slow one that is bound by its launches "
                     "by a fifth: %s",
@@ -80,7 +81,11 @@ static void begin_recording(uint32_t wanted, bool is_late)
     if (is_late && !resident)
         detach_doubt_graphs();
     devices_announce_all();
-    run((wanted & ~(uint32_t)RECORDING_PARTS) | PART_WINDOW);
+    uint32_t noting = (wanted & ~(uint32_t)RECORDING_PARTS) | PART_WINDOW;
+    run(noting);
+    pc_standby_keep_open(false);
+    run(noting | PART_TRACE);
+    pc_standby_keep_open(true);
     is_recording = true;
 }
 

@@ -89,6 +89,8 @@ CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscrib
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind)
 {
+    if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && pc_is_enabled())
+        return CUPTI_ERROR_NOT_COMPATIBLE;
     is_kind_enabled[kind] = true;
     return kind == CUPTI_ACTIVITY_KIND_KERNEL ? CUPTI_ERROR_NOT_COMPATIBLE : CUPTI_SUCCESS; /* that kind serialises */
 }
@@ -299,7 +301,7 @@ void activity_resource(uint32_t id, void *descriptor)
 
 void activity_load_module(const char *cubin, int size)
 {
-    pc_note_cubin(cubin, (size_t)size);
+    pc_note_cubin(cubin, (size_t)size, false);
     activity_resource(CUPTI_CBID_RESOURCE_MODULE_LOADED,
                       &(CUpti_ModuleResourceData){.cubinSize = (size_t)size, .pCubin = cubin});
 }

@@ -34,7 +34,7 @@ int standin_load(const char *cubin, int size)
 void modules_attach(void)
 {
     if (module_count)
-        pc_note_cubin(modules[module_count - 1].pCubin, modules[module_count - 1].cubinSize);
+        pc_note_cubin(modules[module_count - 1].pCubin, modules[module_count - 1].cubinSize, true);
 }
 
 static void record(const char *name, int blocks, uint32_t call, uint64_t node)

@@ -102,10 +102,24 @@ void pc_note_launch(const char *name, int duration_ns)
     sample(name, duration_ns, false);
 }
 
-void pc_note_cubin(const char *cubin, size_t size)
+static uint32_t own_checksum(const char *cubin, size_t size)
 {
-    uint64_t identity = 0;
-    if (identify)
+    uint32_t sum = 0;
+    for (size_t i = 0; i < size; i++)
+        sum = 31 * sum + (uint8_t)cubin[i];
+    return sum;
+}
+
+CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams *pParams)
+{
+    pParams->cubinCrc = own_checksum(pParams->cubin, pParams->cubinSize);
+    return CUPTI_SUCCESS;
+}
+
+void pc_note_cubin(const char *cubin, size_t size, bool is_earlier)
+{
+    uint64_t identity = own_checksum(cubin, size);
+    if (identify && !is_earlier)
         identify(cubin, size, &identity);
     last_cubin = identity;
 }

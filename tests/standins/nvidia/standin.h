@@ -48,7 +48,8 @@ bool range_is_enabled(void);
 
 /* What PC sampling has to know of the rest. */
 void pc_note_launch(const char *name, int duration_ns);
-void pc_note_cubin(const char *cubin, size_t size);
+/* A cubin that was loaded before CUPTI came has its name before any callback can give it another. */
+void pc_note_cubin(const char *cubin, size_t size, bool is_earlier);
 /* CUPTI learns of the modules that were loaded before it came. */
 void modules_attach(void);
 bool pc_event_is_due(const void *event);

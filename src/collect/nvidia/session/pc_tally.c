@@ -34,16 +34,19 @@ static void store_cubin(struct collection *collection, const char *folder, uint6
                         const struct code_sample *samples, size_t count)
 {
     char *path = memory_printf("%s/" CODE_FILE_PREFIX "%016" PRIx64, folder, code);
+    char *target = realpath(path, NULL);
+    const char *name = basename(target ? target : path);
     struct text cubin = {0};
     struct error err;
     if (file_read(path, (size_t)CODE_LIMIT_MIB << 20, &cubin, &err) < 0)
         cubin.length = 0; /* it was not kept, and the samples have only their offsets */
     struct span bytes = {(void *)cubin.bytes, cubin.length};
-    if (code_add_samples(collection->recording, basename(path), bytes, samples, count, &err) < 0) {
+    if (code_add_samples(collection->recording, name, bytes, samples, count, &err) < 0) {
         collect_warn(collection, "some PC samples have no instructions or lines: %s", err.text);
-        (void)code_add_samples(collection->recording, basename(path), (struct span){0}, samples, count, &err);
+        (void)code_add_samples(collection->recording, name, (struct span){0}, samples, count, &err);
     }
     free(cubin.bytes);
+    free(target);
     free(path);
 }
 
