@@ -307,6 +307,25 @@ static const struct explanation *explain_share(const struct result *result, stru
     return nodes;
 }
 
+static int by_falling_time(const void *left, const void *right)
+{
+    const struct covered_class *a = left, *b = right;
+    return (a->total_ns < b->total_ns) - (a->total_ns > b->total_ns);
+}
+
+static void explain_coverage(const struct scan *scan, struct arena *arena, struct explained *out)
+{
+    if (out->result->missing || out->result->dispatches == out->kernel->group->dispatch_count)
+        return;
+    struct coverage coverage = coverage_find(scan, out->kernel->tally, out->result->output->value_steps);
+    out->class_count = coverage.classes.count;
+    if (out->class_count) {
+        qsort(coverage.classes.items, out->class_count, sizeof *out->classes, by_falling_time);
+        out->classes = arena_copy(arena, coverage.classes.items, out->class_count, sizeof *out->classes);
+    }
+    coverage_free(&coverage);
+}
+
 int explain_result(struct analysis *analysis, const struct kernel_results *kernel, const struct result *result,
                    struct arena *arena, struct explained *out, struct error *err)
 {
@@ -321,6 +340,7 @@ int explain_result(struct analysis *analysis, const struct kernel_results *kerne
     for (size_t i = 0; i < output->value_steps.count; i++)
         out->has_each |= model->program.steps.items[output->value_steps.items[i]].operation == OP_EACH;
 
+    explain_coverage(&model->scan, arena, out);
     start_tree(&explainer, &model->scan, kernel->tally, result->missing ? plain : output->value);
     if (output->instance != NO_INSTANCE || !definition->instances)
         out->value = explain_definition(&explainer, definition, output->instance, plain);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metric/analysis.h"
+#include "metric/coverage.h"
 
 enum explanation_kind { EXPLAIN_FORMULA, EXPLAIN_COUNTER, EXPLAIN_CONSTANT, EXPLAIN_FIELD };
 
@@ -24,7 +25,10 @@ struct explained {
     struct explanation value;
     const struct explanation *peak;    /* or NULL */
     const struct explanation *of_peak; /* likewise */
-    bool has_each;                     /* some step is worked out per dispatch, so its means need not multiply out */
+    /* Where samples covered only some launches: the classes that they stand for, with the most time first. */
+    const struct covered_class *classes;
+    size_t class_count;
+    bool has_each; /* some step is worked out per dispatch, so its means need not multiply out */
 };
 
 /* The analysis must be `explainable`. The trees live in `arena` and borrow from the analysis. */

@@ -269,6 +269,8 @@ struct result outputs_result(struct analysis *analysis, const struct model *mode
     result.had_company = fmax(overall.flagged[__builtin_ctz(DISPATCH_OVERLAPPED)],
                               overall.flagged[__builtin_ctz(DISPATCH_GPU_SHARED)]) > 0.5;
     result.estimate = estimate_from_flags(output, &overall);
+    if (!result.estimate && output->uses_counters && overall.left_out > ESTIMATE_SHARE)
+        result.estimate = "it leaves out launches of other sizes, which were never sampled";
     if (!result.estimate && overall.scarcest)
         result.estimate = "its counters were collected on different launches";
     if (!result.estimate && output->needs_launches && scan->used_summaries)

@@ -2,54 +2,41 @@
 
 #include <math.h>
 
+#include "metric/coverage.h"
+
 static const struct cohort *cohort_at(const struct scan *scan, uint32_t tally, size_t index)
 {
     const struct tally *sums = &scan->tallies.items[tally];
     return index < sums->cohorts.count ? &scan->cohorts.items[sums->cohorts.items[index]] : NULL;
 }
 
-static size_t launches_with(const struct scan *scan, uint32_t tally, uint32_t step)
-{
-    size_t count = 0;
-    const struct cohort *cohort = NULL;
-    for (size_t c = 0; (cohort = cohort_at(scan, tally, c)); c++)
-        count += cohort_lacks(cohort, scan->input_of[step]) ? 0 : cohort->count;
-    return count;
-}
-
-/* Launches that lack an input are left out of the means. But if every launch lacks it, it is just NaN, and no launch is
- * left out for it. */
-static bool has_inputs(const struct scan *scan, uint32_t tally, const struct cohort *cohort, struct step_list steps)
-{
-    for (const uint32_t *step = steps.items; step < steps.items + steps.count; step++)
-        if (scan->input_of[*step] != NO_STEP && cohort_lacks(cohort, scan->input_of[*step]) &&
-            launches_with(scan, tally, *step))
-            return false;
-    return true;
-}
-
 static void take_means(const struct scan *scan, uint32_t tally, struct step_list steps, double *values,
                        struct overall *overall)
 {
-    double weight = 0;
+    struct coverage coverage = coverage_find(scan, tally, steps);
+    double launches = 0, weight = 0;
     const struct cohort *cohort = NULL;
     for (size_t i = 0; i < steps.count; i++)
         values[steps.items[i]] = 0;
     for (size_t c = 0; (cohort = cohort_at(scan, tally, c)); c++) {
-        if (!has_inputs(scan, tally, cohort, steps))
+        double stands_for = coverage.weights[c];
+        if (stands_for == 0)
             continue;
         overall->dispatches += cohort->count;
-        weight += cohort->weight;
+        launches += stands_for * (double)cohort->count;
+        weight += stands_for * cohort->weight;
         for (size_t bit = 0; bit < FLAG_BITS; bit++)
-            overall->flagged[bit] += cohort->flagged_weight[bit];
+            overall->flagged[bit] += stands_for * cohort->flagged_weight[bit];
         for (size_t i = 0; i < steps.count; i++)
             if (scan->input_of[steps.items[i]] != NO_STEP)
-                values[steps.items[i]] += cohort->sums[scan->input_of[steps.items[i]]];
+                values[steps.items[i]] += stands_for * cohort->sums[scan->input_of[steps.items[i]]];
     }
     for (size_t i = 0; i < steps.count; i++)
-        values[steps.items[i]] = overall->dispatches ? values[steps.items[i]] / (double)overall->dispatches : NAN;
+        values[steps.items[i]] = overall->dispatches ? values[steps.items[i]] / launches : NAN;
     for (size_t bit = 0; weight > 0 && bit < FLAG_BITS; bit++)
         overall->flagged[bit] /= weight;
+    overall->left_out = coverage.left_out;
+    coverage_free(&coverage);
 }
 
 /* Counters that were sampled in different turns never occur in the same launch, so each gets the mean of its own
@@ -57,6 +44,7 @@ static void take_means(const struct scan *scan, uint32_t tally, struct step_list
 static void take_means_apart(const struct scan *scan, uint32_t tally, struct step_list steps, double *values,
                              struct overall *overall)
 {
+    overall->left_out = 0;
     for (uint32_t *step = steps.items; step < steps.items + steps.count; step++) {
         struct overall own = {0};
         if (scan->input_of[*step] == NO_STEP)
@@ -64,6 +52,7 @@ static void take_means_apart(const struct scan *scan, uint32_t tally, struct ste
         take_means(scan, tally, (struct step_list){step, 1}, values, &own);
         for (size_t bit = 0; !isnan(values[*step]) && bit < FLAG_BITS; bit++)
             overall->flagged[bit] = fmax(overall->flagged[bit], own.flagged[bit]);
+        overall->left_out = fmax(overall->left_out, own.left_out);
         if (!overall->scarcest || own.dispatches < overall->dispatches) {
             overall->scarcest = step;
             overall->dispatches = own.dispatches;
@@ -112,9 +101,10 @@ struct origin_counts overall_origins(const struct scan *scan, uint32_t tally, st
                                      const uint32_t *counters, size_t count)
 {
     struct origin_counts *by_counter = memory_alloc(count, sizeof *by_counter);
+    struct coverage coverage = coverage_find(scan, tally, steps);
     for (size_t c = 0; c < scan->tallies.items[tally].cohorts.count; c++) {
         const struct cohort *cohort = &scan->cohorts.items[scan->tallies.items[tally].cohorts.items[c]];
-        if (!has_inputs(scan, tally, cohort, steps))
+        if (coverage.weights[c] == 0)
             continue;
         for (size_t i = 0; i < count; i++) {
             enum count_origin origin = recording_origin(scan->recording, cohort->origins, counters[i]);
@@ -129,6 +119,7 @@ struct origin_counts overall_origins(const struct scan *scan, uint32_t tally, st
         if (i == 0 || by_counter[i].measured < fewest.measured)
             fewest = by_counter[i];
     free(by_counter);
+    coverage_free(&coverage);
     return fewest;
 }
 

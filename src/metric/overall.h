@@ -8,6 +8,7 @@ struct overall {
     size_t dispatches;  /* that have all the inputs, or else the scarcest */
     uint32_t *scarcest; /* among the steps; NULL unless no launch has all inputs, and each has the mean of its own */
     double flagged[FLAG_BITS];  /* the share of their time that has each flag */
+    double left_out;            /* the share of the group's time in launches that none of them stands for */
     const struct step *culprit; /* when the value is NaN: the input that no dispatch has, or the step that failed */
 };
 

@@ -14,9 +14,13 @@ _Static_assert((int)BLOCK_ROWS == (int)STREAM_BLOCK_ROWS, "a block of launches f
 /* Up to 32 MB of values are kept for exact quartiles. Past that, only a small group keeps its own. */
 enum { EXACT_VALUE_LIMIT = 1 << 22, SMALL_GROUP = 4096 };
 
+/* In a group of several kernels, those of lower rank share their classes, which keeps memory level. */
+enum { LAST_RANK_APART = 1000 };
+
 /* Followed by a bit for each input that the launches lack. */
 struct cohort_key {
     uint32_t tally, origins;
+    struct launch_class class;
 };
 
 /* A row counts for its group, and again for the main class of its group's launches. */
@@ -182,15 +186,28 @@ static void note_lacking_inputs(const struct pass *pass, struct workspace *space
     }
 }
 
+/* Exact mode and joined passes need no classes: they copy counts to the launches that do the same work. */
+static struct launch_class class_of(const struct scan *scan, uint32_t tally, const struct dispatch *launches)
+{
+    if (recording_origin(scan->recording, launches->origins, 0) != ORIGIN_FITTED)
+        return (struct launch_class){0, NO_BAND};
+    uint32_t rank = scan->tallies.items[tally].group->kernel == NOT_SELECTED
+                        ? ranking_find(&scan->selection->ranking, launches->shape, launches->device)
+                        : 0;
+    return (struct launch_class){rank < LAST_RANK_APART ? rank : LAST_RANK_APART, summary_band(launches->duration_ns)};
+}
+
 static void enrol(struct pass *pass, struct workspace *space, struct entry *entry)
 {
     struct scan *scan = pass->scan;
     const struct summary *launches = &space->block->rows[entry->row];
     uint8_t *key = space->keys + entry->row * pass->key_bytes;
-    memcpy(key, &(struct cohort_key){entry->tally, launches->mean.origins}, sizeof(struct cohort_key));
+    struct launch_class class = class_of(scan, entry->tally, &launches->mean);
+    memcpy(key, &(struct cohort_key){entry->tally, launches->mean.origins, class}, sizeof(struct cohort_key));
     entry->cohort = names_add_bytes(&scan->cohort_keys, key, pass->key_bytes);
     if (entry->cohort == scan->cohorts.count) {
-        struct cohort made = {.lacks =
+        struct cohort made = {.class = class,
+                              .lacks =
                                   (const uint8_t *)scan->cohort_keys.items[entry->cohort] + sizeof(struct cohort_key),
                               .sums = arena_alloc(&scan->arena, scan->inputs.count, sizeof(double)),
                               .origins = launches->mean.origins};
@@ -416,6 +433,24 @@ static int find_quartiles(void *context, size_t index, size_t worker, struct err
     return 0;
 }
 
+static int by_class(const void *left, const void *right, void *cohorts)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    int order = launch_class_compare(((struct cohort *)cohorts)[a].class, ((struct cohort *)cohorts)[b].class);
+    return order ? order : (a > b) - (a < b);
+}
+
+static void finish_tally(struct scan *scan, struct tally *tally)
+{
+    size_t bytes = scan->inputs.count / 8 + 1;
+    tally->any_has = arena_alloc(&scan->arena, bytes, 1);
+    for (size_t c = 0; c < tally->cohorts.count; c++)
+        for (size_t i = 0; i < bytes; i++)
+            tally->any_has[i] |= (uint8_t)~scan->cohorts.items[tally->cohorts.items[c]].lacks[i];
+    if (tally->cohorts.count)
+        qsort_r(tally->cohorts.items, tally->cohorts.count, sizeof(uint32_t), by_class, scan->cohorts.items);
+}
+
 int scan_run(struct scan *scan, const uint32_t *groups, size_t count, struct error *err)
 {
     struct pass pass = {.scan = scan, .lock = PTHREAD_MUTEX_INITIALIZER, .turn_changed = PTHREAD_COND_INITIALIZER};
@@ -434,6 +469,8 @@ int scan_run(struct scan *scan, const uint32_t *groups, size_t count, struct err
     if (status == 0)
         status = parallel_for(pass.stream.block_count, scan_block, &pass, err);
     progress_end(&pass.progress);
+    for (size_t i = 0; i < scan->tallies.count; i++)
+        finish_tally(scan, &scan->tallies.items[i]);
     for (size_t i = 0; i < PARALLEL_WORKER_LIMIT; i++) {
         free(pass.workspaces[i].block);
         free(pass.workspaces[i].columns);

@@ -15,10 +15,17 @@ struct spread {
     size_t count;
 };
 
-/* The dispatches of one group that lack the same inputs, and came by their counts in the same way. Means are taken only
- * over dispatches that have all of a formula's inputs, so that a counter is never divided by the time of dispatches
- * that it did not cover. */
+/* Sampled launches that can stand for each other (coverage.h). Other launches have NO_BAND. */
+struct launch_class {
+    uint32_t kernel; /* its rank, where the group has several */
+    int32_t band;
+};
+
+/* The dispatches of one group and class that lack the same inputs, and came by their counts in the same way. Means are
+ * taken only over dispatches that have all of a formula's inputs, so that a counter is never divided by the time of
+ * dispatches that it did not cover. */
 struct cohort {
+    struct launch_class class;
     const uint8_t *lacks; /* bits by input */
     double *sums;         /* by input */
     size_t count;
@@ -32,9 +39,10 @@ struct tally {
     uint32_t main_class;             /* the tally for that, or NOT_SELECTED */
     const struct code_profile *code; /* NULL without PC samples */
     double *code_values;             /* by pc__ input that the scan needs */
-    ARRAY(uint32_t) cohorts;
-    struct spread *spreads;      /* by watched step */
-    struct quartiles *quartiles; /* by ranked step */
+    ARRAY(uint32_t) cohorts;         /* in the order of their classes */
+    uint8_t *any_has;                /* bits by input: whether any launch has it */
+    struct spread *spreads;          /* by watched step */
+    struct quartiles *quartiles;     /* by ranked step */
 };
 
 /* Fill in the first members and leave the rest zero. */
@@ -70,7 +78,12 @@ void scan_free(struct scan *scan);
 /* NaN when the source does not give it. */
 double scan_field(const struct scan *scan, const struct dispatch *dispatch, enum dispatch_field field);
 
-static inline bool cohort_lacks(const struct cohort *cohort, uint32_t input)
+static inline bool bit_is_set(const uint8_t *bits, uint32_t index)
 {
-    return cohort->lacks[input / 8] >> input % 8 & 1;
+    return bits[index / 8] >> index % 8 & 1;
+}
+
+static inline int launch_class_compare(struct launch_class a, struct launch_class b)
+{
+    return a.kernel != b.kernel ? (a.kernel > b.kernel) - (a.kernel < b.kernel) : (a.band > b.band) - (a.band < b.band);
 }

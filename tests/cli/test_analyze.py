@@ -67,7 +67,8 @@ class AnalyzeTest(RafterTest):
         (self.scratch / "m.yaml").write_text(
             "metrics:\n  my.rate: {value: (A + B) / time, quartiles: true}\n  my.count: {value: 2 * A}\n"
         )
-        for kernel in self.analyze(launches, "--metrics-file", "m.yaml", "-b", "my")["kernels"]:
+        path = write(self.scratch / "exact.rafter", launches, properties={"mode": "exact"})
+        for kernel in self.json("analyze", path, "--metrics-file", "m.yaml", "-b", "my")["kernels"]:
             own = [item for item in launches if item["kernel"] == kernel["name"]]
             both = [(sum(i["counters"].values()), i["duration"]) for i in own if len(i["counters"]) == 2]
             rates = [total / time for total, time in both]

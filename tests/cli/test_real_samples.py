@@ -56,6 +56,17 @@ class RealStreams(RafterTest):
                 self.assertAlmostEqual(kernel["metrics"]["matrix.busy"]["overall"], 100 * tensor_cycles / 4 / cycles,
                                        delta=2 if is_long else 4)
 
+    def test_counts_agree_when_samples_cover_only_some_launches(self):
+        """A step and a half of samples hold the sizes of a kernel in other proportions than the run does."""
+        self.edit_samples(lambda i, start_ns, end_ns: i < 200 or end_ns - start_ns < 100e3)
+        self.replay()
+        with open(NVIDIA / "gpt2-ncu-step.csv") as file:
+            reference = {row.pop("kernel"): [float(cell) for cell in row.values()] for row in csv.DictReader(file)}
+        name, gemm = max(self.two_steps().items(), key=lambda item: item[1]["total_ns"])
+        launches, _, read, written, _ = reference[name]
+        self.assertLess(gemm["metrics"]["dram.bytes"]["dispatches"], gemm["dispatches"])
+        self.assert_close(gemm["metrics"]["dram.bytes"]["overall"], (read + written) / launches, 0.02)
+
     def test_without_the_bursts_short_kernels_are_estimates(self):
         self.edit_samples(lambda i, start_ns, end_ns: end_ns - start_ns > 100e3)
         self.assertIn("--mode exact", self.replay().stderr)

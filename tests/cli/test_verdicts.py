@@ -59,7 +59,7 @@ class VerdictTest(RafterTest):
             "in 1.00 ms is 428,212 GFLOP/s. 990 of 1,980 MHz x 80 % of cycles busy = 40 %",
             verdict["gap"].replace(".0 %", " %"),
         )
-        self.assertIn("for 428 TFLOP/s", verdict["text"])
+        self.assertIn("for about 428 TFLOP/s", verdict["text"])
         self.assertIn("launches that were counted", verdict["gap"])
 
     def test_matrix_work_beside_busier_vector_units_stays_under_the_peak(self):

@@ -8,7 +8,7 @@
 #include "render/data/csv_out.h"
 #include "render/text/terminal.h"
 
-enum { DIGITS = 6, NARROWEST_TEXT = 30 };
+enum { DIGITS = 6, NARROWEST_TEXT = 30, CLASSES_SHOWN = 6 };
 
 static const char *const kind_names[] = {"formula", "counter", "constant", "field"};
 
@@ -104,6 +104,21 @@ const char *explanation_basis(const struct kernel_results *kernel, const struct 
     return text_finish(&text, arena);
 }
 
+static void print_classes(const struct explained *explained, struct arena *arena, FILE *out)
+{
+    if (explained->class_count < 2)
+        return;
+    struct text text = {0};
+    text_printf(&text, "In the means, each sampled launch stands for the launches of about its duration:");
+    for (size_t i = 0; i < explained->class_count && i < CLASSES_SHOWN; i++) {
+        const struct covered_class *class = &explained->classes[i];
+        text_printf(&text, "%s %s for %s of %s", i ? ";" : "", counted(class->covered).text,
+                    counted(class->launches).text, number_duration(class->total_ns / (double)class->launches).text);
+    }
+    text_printf(&text, explained->class_count > CLASSES_SHOWN ? "; and so on." : ".");
+    terminal_paragraph(out, 0, STYLE_DIM, text_finish(&text, arena));
+}
+
 void explanation_print_text(const struct explained *explained, FILE *out)
 {
     const struct result *result = explained->result;
@@ -123,6 +138,7 @@ void explanation_print_text(const struct explained *explained, FILE *out)
             out, 0, STYLE_DIM,
             arena_printf(&arena, "%s%s", basis,
                          explained->has_each ? " each() is worked out launch by launch, then averaged." : ""));
+    print_classes(explained, &arena, out);
     arena_free(&arena);
 }
 
@@ -150,12 +166,24 @@ static json_t *tree_json(const struct explanation *node)
     return object;
 }
 
+static json_t *classes_json(const struct explained *explained)
+{
+    json_t *classes = explained->class_count ? json_array() : NULL;
+    for (size_t i = 0; i < explained->class_count; i++) {
+        const struct covered_class *class = &explained->classes[i];
+        json_array_append_new(classes,
+                              json_pack("{s:I,s:I,s:o}", "dispatches", (json_int_t) class->launches, "sampled",
+                                        (json_int_t) class->covered, "total_ns", json_out_number(class->total_ns)));
+    }
+    return classes;
+}
+
 json_t *explanation_json(const struct explained *explained)
 {
-    return json_pack("{s:s,s:o,s:o,s:o*,s:o*}", "key", explained->result->output->key, "result",
+    return json_pack("{s:s,s:o,s:o,s:o*,s:o*,s:o*}", "key", explained->result->output->key, "result",
                      analysis_json_result(explained->result), "tree", tree_json(&explained->value), "peak",
                      explained->peak ? tree_json(explained->peak) : NULL, "of_peak",
-                     explained->of_peak ? tree_json(explained->of_peak) : NULL);
+                     explained->of_peak ? tree_json(explained->of_peak) : NULL, "classes", classes_json(explained));
 }
 
 void explanation_print_csv_header(FILE *out)
