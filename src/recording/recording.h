@@ -38,6 +38,7 @@ enum dispatch_flag {
     DISPATCH_SUMMARIZED = 16,     /* the source gives only the count, least, most and mean of its kernel */
     DISPATCH_DISTURBED = 32,      /* the profiler replayed or serialised it, and no undisturbed time is known */
     DISPATCH_BORROWED = 64,       /* some of its counters are those of launches with its shape and duration */
+    DISPATCH_SHORTENED = 128,     /* rafter stalled the GPU during it, so it has the duration of one like it */
 };
 
 /* How a launch came by one of its counts. The letters are stored in files. */

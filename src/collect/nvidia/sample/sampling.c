@@ -1,6 +1,7 @@
 #include "collect/nvidia/sample/sampling.h"
 
 #include "attribute/attribution.h"
+#include "attribute/switch_stalls.h"
 #include "base/number.h"
 #include "collect/nvidia/sample/sampler.h"
 #include "collect/nvidia/sample/series.h"
@@ -25,6 +26,7 @@ struct sampled_gpu {
     bool has_rested;  /* for PC sampling, since the last sample */
     size_t set_count; /* that were planned */
     struct attribution *attribution;
+    struct switch_stalls stalls;
     ARRAY(struct kernel_time) kernels;
     double blurred_ns;
     int64_t last_launch_ns, last_sample_ns;
@@ -42,6 +44,10 @@ static void record_launch(void *context, const struct dispatch *dispatch, uint32
     struct recording *recording = gpu->session->collection->recording;
     struct dispatch fitted = *dispatch;
     fitted.origins = gpu->origins;
+    struct stall stall = gpu->last_sample_ns ? switch_stalls_take(&gpu->stalls, &fitted) : (struct stall){0};
+    if (stall.duration_ns)
+        *ARRAY_PUSH(recording->pauses) =
+            (struct pause){stall.start_ns, stall.duration_ns, dispatch->process, "switching counters"};
     size_t row = session_add_dispatch(gpu->session, gpu->number, &fitted);
     size_t kernel = (size_t)recording_shape(recording, dispatch->shape)->kernel;
     if (counts)
@@ -86,6 +92,7 @@ static void close_sampling(void *state)
     stop(self);
     for (size_t i = 0; i < self->gpus.count; i++) {
         attribution_free(self->gpus.items[i]->attribution);
+        switch_stalls_free(&self->gpus.items[i]->stalls);
         free(self->gpus.items[i]->kernels.items);
         free(self->gpus.items[i]);
     }
@@ -186,6 +193,8 @@ static int switch_set(struct sampled_gpu *gpu, const struct stream_record *recor
     if (set != STREAM_UNKNOWN && (set >= SAMPLE_SET_LIMIT || (set > 0 && !gpu->series[0].layout.width)))
         return error_set(err, "a set of counters has no number, or comes before the basic one");
     gpu->set = set;
+    if (gpu->last_sample_ns)
+        switch_stalls_begin(&gpu->stalls, gpu->last_sample_ns);
     gpu->has_rested |= set == STREAM_UNKNOWN;
     if (set == STREAM_UNKNOWN || gpu->series[set].layout.width)
         return 0;
@@ -205,6 +214,7 @@ static int take_sample(struct sampled_gpu *gpu, const struct stream_record *reco
         sample.set = gpu->set;
         gpu->has_rested = false;
         gpu->last_sample_ns = sample.end_ns;
+        switch_stalls_end(&gpu->stalls, sample.start_ns);
         attribution_add_sample(gpu->attribution, &sample);
         series_draw(series, &sample, gpu->session->collection->recording,
                     session_device_index(gpu->session, gpu->number));
