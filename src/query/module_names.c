@@ -5,21 +5,24 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-/* A list is a module with numbered children, its members. A recording lacks their classes, so they count as repeats if
- * all have one trait: a part of the same name, or the same set of operators of their own. */
-struct list {
-    uint32_t member_count, most_alike;
-};
-
+/* A list is a module with numbered children, its members. A recording lacks their classes, so repeats are told by a
+ * trait that they share: two or more have a part of the same name, or all have the same set of operators of their own.
+ */
 struct member {
     uint32_t list;
     uint64_t operators; /* the sum of their hashes */
+    bool is_repeat;
+};
+
+struct part {
+    uint32_t member, trait;
 };
 
 struct lists {
     struct names list_paths, member_paths, traits_of_members, traits_of_lists;
-    ARRAY(struct list) lists;
+    ARRAY(uint32_t) member_counts; /* by list */
     ARRAY(struct member) members;
+    ARRAY(struct part) parts;
     ARRAY(uint32_t) trait_counts; /* by traits_of_lists: the members that have it */
 };
 
@@ -40,13 +43,13 @@ static bool is_new_to_member(struct lists *all, uint32_t member, uint64_t hash)
     return add_pair(&all->traits_of_members, member, hash) == count;
 }
 
-static void count_trait(struct lists *all, uint32_t list, uint64_t trait)
+static uint32_t count_trait(struct lists *all, uint32_t list, uint64_t trait)
 {
     uint32_t index = add_pair(&all->traits_of_lists, list, trait);
     if (index == all->trait_counts.count)
         *ARRAY_PUSH(all->trait_counts) = 0;
-    if (++all->trait_counts.items[index] > all->lists.items[list].most_alike)
-        all->lists.items[list].most_alike++;
+    all->trait_counts.items[index]++;
+    return index;
 }
 
 static uint32_t add_member(struct lists *all, const char *path, const char *number, const char *end)
@@ -55,10 +58,10 @@ static uint32_t add_member(struct lists *all, const char *path, const char *numb
     if (member < all->members.count)
         return member;
     uint32_t list = names_add_bytes(&all->list_paths, path, (size_t)(number - path));
-    if (list == all->lists.count)
-        *ARRAY_PUSH(all->lists) = (struct list){0};
-    all->lists.items[list].member_count++;
-    *ARRAY_PUSH(all->members) = (struct member){list, 0};
+    if (list == all->member_counts.count)
+        *ARRAY_PUSH(all->member_counts) = 0;
+    all->member_counts.items[list]++;
+    *ARRAY_PUSH(all->members) = (struct member){.list = list};
     return member;
 }
 
@@ -75,17 +78,32 @@ static void note_caller(struct lists *all, const char *path, const char *forward
         if (!*trait || !is_new_to_member(all, member, hash))
             continue;
         if (*end)
-            count_trait(all, all->members.items[member].list, hash);
+            *ARRAY_PUSH(all->parts) = (struct part){member, count_trait(all, all->members.items[member].list, hash)};
         else
             all->members.items[member].operators += hash;
     }
 }
 
-static bool is_repeated(const struct lists *all, const char *path, const char *number)
+static void mark_repeats(struct lists *all)
 {
-    uint32_t index = names_find_bytes(&all->list_paths, path, (size_t)(number - path));
-    const struct list *list = index < all->lists.count ? &all->lists.items[index] : NULL;
-    return list && list->member_count > 1 && list->most_alike == list->member_count;
+    for (size_t i = 0; i < all->members.count; i++)
+        if (all->members.items[i].operators)
+            count_trait(all, all->members.items[i].list, all->members.items[i].operators);
+    for (size_t i = 0; i < all->members.count; i++) {
+        struct member *member = &all->members.items[i];
+        uint32_t count = all->member_counts.items[member->list];
+        member->is_repeat =
+            count > 1 && member->operators &&
+            all->trait_counts.items[add_pair(&all->traits_of_lists, member->list, member->operators)] == count;
+    }
+    for (size_t i = 0; i < all->parts.count; i++)
+        all->members.items[all->parts.items[i].member].is_repeat |=
+            all->trait_counts.items[all->parts.items[i].trait] > 1;
+}
+
+static bool is_repeat(const struct lists *all, const char *path, const char *end)
+{
+    return all->members.items[names_find_bytes(&all->member_paths, path, (size_t)(end - path))].is_repeat;
 }
 
 /* PyTorch's profiler numbers the modules of a class, as in Block_3. A path of attributes has layers/3, and
@@ -99,7 +117,7 @@ static uint32_t add_folded(struct names *names, const struct lists *all, const c
             digits--;
         bool has_number = digits < end && digits > part + 1 && digits[-1] == '_' && !(*part >= 'a' && *part <= 'z');
         text_append(&folded, "/", part > path);
-        if (is_number(part, end) && is_repeated(all, path, part))
+        if (is_number(part, end) && is_repeat(all, path, end))
             text_append(&folded, "*", 1);
         else
             text_append(&folded, part, (size_t)((has_number ? digits - 1 : end) - part));
@@ -117,16 +135,15 @@ void module_names_fold(const struct recording *recording, struct names *names, u
         const struct caller *caller = recording_caller(recording, i);
         note_caller(&all, labels[caller->module], caller->flags & CALLER_BACKWARD ? "" : labels[caller->operator_name]);
     }
-    for (size_t i = 0; i < all.members.count; i++)
-        if (all.members.items[i].operators)
-            count_trait(&all, all.members.items[i].list, all.members.items[i].operators);
+    mark_repeats(&all);
     for (uint32_t i = 0; i < recording->callers.count; i++)
         name_of[i] = add_folded(names, &all, labels[recording_caller(recording, i)->module]);
     names_free(&all.list_paths);
     names_free(&all.member_paths);
     names_free(&all.traits_of_members);
     names_free(&all.traits_of_lists);
-    free(all.lists.items);
+    free(all.member_counts.items);
+    free(all.parts.items);
     free(all.members.items);
     free(all.trait_counts.items);
 }

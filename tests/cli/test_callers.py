@@ -62,13 +62,15 @@ class Callers(RafterTest):
         for path, operator in [(f"layers/{layer}/{inside}", operator) for layer in range(3) for inside, operator in (
                 ("mlp/0", "addmm"), ("mlp/1", "gelu"), ("mlp/2", "addmm"), ("window" if layer else "full", "bmm"))] + [
                 ("heads/0", "mm"), ("heads/1", "mm"), ("stem/0/conv", "mm"), ("stem/1/attention", "mm"),
-                ("cast/0", "copy_"), ("cast/0", "mm"), ("cast/1", "copy_"), ("cast/1", "relu")]:
+                ("cast/0", "copy_"), ("cast/0", "mm"), ("cast/1", "copy_"), ("cast/1", "relu"),
+                ("net/0", "embedding"), ("net/1/qkv", "mm"), ("net/2/qkv", "mm"), ("net/3", "mm")]:
             with program.module(path), program.operator(f"aten::{operator}"):
                 program.launch("kernel", 1)
         times = self.groups(program.save(self.scratch / "trace.json"), "module")
         self.assertEqual({name: ns / 1000 for name, ns in times.items() if ns}, {
             "layers/*/mlp/0": 3, "layers/*/mlp/1": 3, "layers/*/mlp/2": 3, "layers/*/window": 2, "layers/*/full": 1,
-            "heads/*": 2, "stem/0/conv": 1, "stem/1/attention": 1, "cast/0": 2, "cast/1": 2})
+            "heads/*": 2, "stem/0/conv": 1, "stem/1/attention": 1, "cast/0": 2, "cast/1": 2,
+            "net/0": 1, "net/*/qkv": 2, "net/3": 1})
 
     def test_rocprof_computes_spellings(self):
         self.assertEqual(self.times("operator", "--torch-operator", "*addmm,aten::add"),
