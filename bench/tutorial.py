@@ -18,7 +18,7 @@ from bundle import bundle
 
 MODEL = Path(__file__).resolve().parents[1] / "examples" / "tutorial" / "train.py"
 # A recording's name, the seconds that it trains for, and the edit that leads to it from the one before.
-# --lines needs 8 s to get all counters, which only the finding in the kernel needs.
+# It takes 8 s to get all counters, which only the finding in the kernel needs.
 STAGES = [
     ("slow", 2, "", ""),
     ("workers", 8, "num_workers=0", "num_workers=8"),
@@ -81,7 +81,7 @@ def main() -> int:
         for name, seconds, _, _ in STAGES:
             recording = Path(scratch, f"{name}.rafter")
             Path(scratch, MODEL.name).write_text(texts[name])
-            print(rafter("profile", "--lines", "-o", recording.name, "--", sys.executable, MODEL.name, str(seconds)))
+            print(rafter("profile", "-o", recording.name, "--", sys.executable, MODEL.name, str(seconds)))
             size += bundle(recording, args.folder / f"{name}.rafter.xz")
             (args.folder / f"{name}.txt").write_text(rafter("analyze", recording.name))
             analyses.append(json.loads(rafter("analyze", recording.name, "-b", "time", "--format", "json")))

@@ -1,6 +1,6 @@
 /* global address, control, element, landOn */
-/* exported clamped, rangeWithin, rangeZoomed, rangeMoved, rangesInAddress, evenTicks, nameCutter, onGestures, onKeys,
-   zoomButtons, onceAFrame, keyHint */
+/* exported clamped, rangeWithin, rangeZoomed, rangeMoved, rangesInAddress, evenTicks, nameForks, nameCutter,
+   onGestures, onKeys, zoomButtons, onceAFrame, keyHint */
 /* What the timeline and the roofline share. A range is [from, to] on one axis. */
 
 const clamped = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -38,9 +38,8 @@ function evenTicks([from, to], count) {
   return {step, ticks: Array.from({length: Math.floor(to / step) - first + 1}, (_, index) => (first + index) * step)};
 }
 
-/* Gives a function that cuts one of these names to a length. Kernels' names share long beginnings, so it keeps the word
-   in which the name parts from the most similar one. */
-function nameCutter(names) {
+/* By name: how many letters it shares with the most similar one. */
+function nameForks(names) {
   const sorted = [...new Set(names)].sort(),
     forks = new Map();
   sorted.forEach((name, index) => {
@@ -51,6 +50,13 @@ function nameCutter(names) {
     };
     forks.set(name, Math.max(shared(sorted[index - 1]), shared(sorted[index + 1])));
   });
+  return forks;
+}
+
+/* Gives a function that cuts one of these names to a length. Kernels' names share long beginnings, so it keeps the word
+   in which the name parts from the most similar one. */
+function nameCutter(names) {
+  const forks = nameForks(names);
   return (name, length) => {
     const fork = forks.get(name) || 0;
     if (name.length <= length) return name;

@@ -1,3 +1,4 @@
+/* global nameForks */
 /* exported data, text, element, graphic, toned, badge, table, card, control, choice, link, remark, counted,
    cutName, swatch, stackedBar, folded */
 /* Building blocks. Text only ever enters the page as text nodes. */
@@ -14,7 +15,18 @@ function fill(node, attributes, children) {
   return node;
 }
 
-const element = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+/* A line must not break after the dashes of a flag, or between a number and its unit. */
+const unbroken = (words) =>
+  words
+    .split(/(--steps steady|\B--[a-z][a-z-]*|\d (?:%|(?:[num]?s|MHz|[kMGTP]?(?:B|FLOP)(?:\/s)?)\b))/)
+    .map((part, at) => (at % 2 ? element(part[0] === '-' ? 'code' : 'span', {class: 'unbroken'}, part) : part));
+
+function element(tag, attributes, ...children) {
+  const isProse = (child) => tag === 'p' && typeof child === 'string';
+  const content = children.flat(Infinity).map((child) => (isProse(child) ? unbroken(child) : child));
+  return fill(document.createElement(tag), attributes, content);
+}
+
 const graphic = (tag, attributes, ...children) =>
   fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
@@ -32,29 +44,26 @@ function choice(label, options, onchange) {
 }
 
 const link = (label, onclick, attributes) => element('button', {class: 'go', onclick, ...attributes}, label);
-/* A line must not break after the dashes of a flag. */
-const withFlags = (words) =>
-  words
-    .split(/(--steps steady|--[a-z][a-z-]*)/)
-    .map((part, at) => (at % 2 ? element('code', {class: 'flag'}, part) : part));
-const remark = (...content) =>
-  element(
-    'p',
-    {class: 'faint'},
-    content.map((part) => (typeof part === 'string' ? withFlags(part) : part)),
-  );
+const remark = (...content) => element('p', {class: 'faint'}, content);
 const counted = (count, one, many = `${one}s`) => `${count.toLocaleString('en')} ${count === 1 ? one : many}`;
 const swatch = (tone) => element('span', {class: 'swatch', style: toned(tone)});
 
-/* Where room is short the middle gives way, since kernels' names often differ only at the end. */
+let kernelForks = null;
+
+/* Kernels' names share long beginnings. So where room is short, the words in which a name parts from the most similar
+   one stay. What follows them gives way first, and then what comes before them. */
 function cutName(name) {
-  const letters = [...name],
-    split = letters.length > 20 ? letters.length - 12 : letters.length;
+  kernelForks = kernelForks || nameForks(data.runs.flatMap(({kernels}) => kernels.map(({shortName}) => shortName)));
+  const fork = kernelForks.get(name) || 0,
+    shared = name.slice(0, fork),
+    [lead] = shared.match(/(?<=[<_, ])[^<]{0,12}$/u) || shared.match(/.{0,4}$/su),
+    start = fork - lead.length,
+    end = fork + name.slice(fork).match(/^(?:.{0,12}$|.{0,10})/su)[0].length;
+  const parts = start < 10 ? [name] : [name.slice(0, start), name.slice(start, end), name.slice(end)];
   return element(
     'span',
     {class: 'cut'},
-    element('span', {}, letters.slice(0, split).join('')),
-    split < letters.length && element('span', {}, letters.slice(split).join('')),
+    parts.map((part) => part && element('span', {}, part)),
   );
 }
 

@@ -1,4 +1,4 @@
-/* global data, text, element, control, folded, withoutZeroTerms */
+/* global data, text, element, control, folded, withoutZeroTerms, unpackColumns */
 /* exported metricOf, judgedOf, metricTrees, showDialog, explainMetric, explainPlainly, explainTree, metricNumber,
    figureNumber */
 /* Numbers, and the dialog that explains the one that was clicked. */
@@ -23,13 +23,22 @@ function metricOf(kernel, key) {
 /* The kernel with only the launches that its verdict rests on. */
 const judgedOf = (kernel) => (kernel.judged ? {...kernel, metrics: kernel.judged, isPart: true} : kernel);
 
-const isZeroNode = (index) => /^0( |$)/.test(text(data.nodes[index][1]));
+let nodeColumns = null;
+
+function nodeAt(index) {
+  nodeColumns = nodeColumns || {...unpackColumns(data.nodes), children: unpackColumns(data.children).node};
+  const {end, children, ...texts} = nodeColumns;
+  return {
+    ...Object.fromEntries(Object.entries(texts).map(([key, column]) => [key, text(column[index])])),
+    children: [...children.subarray(index && end[index - 1], end[index])],
+  };
+}
+
+const isZeroNode = (index) => /^0( |$)/.test(nodeAt(index).value);
 
 /* Only the top is unfolded. What has the class "zero" shows on request, in place of what has "nonzero". */
 function treeView(index, depth = 0, isZeroTerm = false) {
-  const node = data.nodes[index],
-    children = node.slice(6);
-  const [name, value, about, formula, withValues, note] = node.slice(0, 6).map(text);
+  const {name, value, about, formula, withValues, note, children} = nodeAt(index);
   const computes = children.length > 1 || /[-+*/(]/.test(formula);
   const head = element(
     'code',
@@ -48,7 +57,7 @@ function treeView(index, depth = 0, isZeroTerm = false) {
     const short = withoutZeroTerms(formula, withValues);
     // A zero that is still in the short formula is a reason for the result, and stays.
     const named = short[0].split(/[^\w.$@[\]]+/),
-      isDropped = (child) => short[0] !== formula && isZeroNode(child) && !named.includes(text(data.nodes[child][0]));
+      isDropped = (child) => short[0] !== formula && isZeroNode(child) && !named.includes(nodeAt(child).name);
     return [
       about && element('div', {class: 'faint'}, about),
       note && element('div', {class: 'note'}, note),
@@ -60,7 +69,7 @@ function treeView(index, depth = 0, isZeroTerm = false) {
   if (!children.length) return element('div', {class: `${style} leaf`}, head, body());
   return folded(head, body, {
     class: style,
-    open: depth === 0 || (depth === 1 && !isZeroTerm && data.nodes[index].length < 12) ? '' : undefined,
+    open: depth === 0 || (depth === 1 && !isZeroTerm && children.length < 6) ? '' : undefined,
   });
 }
 

@@ -1,6 +1,6 @@
 /* global data, text, address, chosenKernel, element, card, control, link, remark, counted, toned, swatch, cutName,
    goTo, goToKernel, arrowKeys, pathLinks, keyHint */
-/* exported baseName, flameCard, flameLink, launchedFrom, zoomInOtherRun */
+/* exported baseName, flameCard, flameLink, launchedFrom, launchingLine, zoomInOtherRun */
 /* The flame graph: GPU time from the code that launched it down to the kernels. */
 
 const FLAME_ROW_PIXELS = 24;
@@ -27,6 +27,7 @@ function unpackFlame(run, flame) {
     node.place = text(place);
     node.code = code;
     node.name = node.kernel ? node.kernel.shortName : [baseName(node.place), text(name)].filter(Boolean).join(' ');
+    if (flame.by === 'module' && node.name === '*') node.name = 'repeated layers';
     if (node.parent) node.parent.children.push(node);
     nodes.push(node);
   }
@@ -76,11 +77,26 @@ function flameLink(side, finding) {
   return node && link(node.name, () => goTo('code', {by: flame.by, zoom: node.index}), {class: 'go name'});
 }
 
+/* The line of the user's code that launched the largest part of the kernel's time, as a link to it in the flame graph.
+   That is the line to change where the kernel is a library's. */
+function launchingLine(side, kernel) {
+  const flame = flamesOf(side).find(({by}) => by === 'line'),
+    [leaf, ...others] = flame ? flame.tree.filter((node) => node.kernel === kernel) : [],
+    node = pathToNode(leaf).findLast(({place}) => place);
+  if (!node) return null;
+  const lead = others.length ? `${leaf.time} of it launched` : 'Launched';
+  return link(
+    [element('span', {}, `${lead} at ${baseName(node.place)}`), element('span', {}, node.code)],
+    () => goTo('code', {by: 'line', zoom: node.index}),
+    {class: 'go name quoted launched'},
+  );
+}
+
 /* For each grouping, the place that launched most of the kernel's time. */
 function launchedFrom(side, kernel) {
   const rows = flamesOf(side).map(({by, tree}) => {
     const [leaf, ...others] = tree.filter((node) => node.kernel === kernel);
-    if (!leaf) return null;
+    if (!leaf || (by === 'range' && pathToNode(leaf)[1].name.startsWith('('))) return null;
     const names = pathToNode(leaf.parent)
       .slice(1)
       .map(({name}) => name);

@@ -1,5 +1,5 @@
 /* global data, element, table, card, remark, folded, metricOf, metricNumber, explainMetric, partnerOf, arrowKeys,
-   pathLinks */
+   pathLinks, judgedOf */
 /* exported metricsCard */
 /* One kernel's counters: the gap to peak, the instruction mix, the memory chart, AMD's L2 channels and all metrics. */
 
@@ -17,8 +17,11 @@ function waterfall(kernel) {
   const bars = kernel.waterfall;
   if (!bars.length) return null;
   const most = Math.max(...bars.map((bar) => bar.share)) / 100;
+  const together = 'In the gap to peak, each factor is taken over the launches that have the counters for all of them.';
+  const factor = ({key, factor: shown}) =>
+    metricNumber(kernel, key, shown, shown !== metricOf(kernel, key).shown && `${together} That gives ${shown}.`);
   return titled(
-    'Gap to peak',
+    kernel.isPart ? 'Gap to peak, of the launches with most of its time' : 'Gap to peak',
     element(
       'div',
       {class: 'bars', id: 'waterfall'},
@@ -26,7 +29,7 @@ function waterfall(kernel) {
         element(
           'span',
           {},
-          index ? ['× ', metricNumber(kernel, bar.key), ` ${metricOf(kernel, bar.key).title.toLowerCase()}`] : 'Peak',
+          index ? ['× ', factor(bar), ` ${metricOf(kernel, bar.key).title.toLowerCase()}`] : 'Peak',
         ),
         element(
           'div',
@@ -200,8 +203,8 @@ function metricsCard(side, kernel) {
   return card(
     'metrics',
     title,
-    kernel.judged && element('span', {class: 'faint'}, 'over all its launches'),
-    element('div', {class: 'pair'}, waterfall(kernel), instructionMix(kernel)),
+    kernel.judged && element('span', {class: 'faint'}, 'over all its launches, but for the gap to peak'),
+    element('div', {class: 'pair'}, waterfall(judgedOf(kernel)), instructionMix(kernel)),
     memoryChart(kernel),
     element('div', {class: 'pair'}, channelMap(kernel)),
     metricSections(side, kernel),

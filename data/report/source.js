@@ -1,5 +1,5 @@
 /* global data, text, address, element, card, link, remark, swatch, stackedBar, baseName, goToKernel,
-   arrowKeys, pathLinks */
+   launchingLine, arrowKeys, pathLinks */
 /* exported sourceCard, sourceLink, hottestLine */
 /* A kernel's source, with what its warps wait for beside the lines. A cost is [share, as text, stalls], and a stall
    is [words, percent, as text]. */
@@ -182,6 +182,7 @@ function sourceCard(side, kernel) {
       stallKeys(source, source.cost[2]),
     ),
     source.notes.map((note) => element('p', {class: 'note'}, note)),
+    !source.files.length && launchingLine(side, kernel),
     body,
     remark(
       "Shares are of the time that the kernel's warps or waves were resident, over the whole run. A wait counts for the ",

@@ -1,11 +1,12 @@
 /* global data, text, element, card, link, remark, counted, badge, toned, swatch, stackedBar, folded, goTo, pathLinks,
    explainPlainly, explainTree, explainMetric, judgedOf, figureNumber, shareOfPeak, kernelLink, flameLink, sourceLink,
-   baseName, showInTimeline, IDLE_MEANINGS */
+   launchingLine, baseName, showInTimeline, IDLE_MEANINGS */
 /* exported stepCard, partTitle, partTone, findingLabel */
 /* The first card: where a step's time goes, and what to change. */
 
 const FINDINGS_UNFOLDED = 5;
 const SMALL_SAVING = 0.5; // in % of the kernels' time
+const SMALLEST_PART = 0.05; // in %; less would be shown as 0.0
 const PART_TITLES = {
   kernels: 'GPU at work',
   input: 'Waiting for input',
@@ -25,7 +26,7 @@ const findingLabel = (id) => id[0].toUpperCase() + id.slice(1).replace(/_/g, ' '
 
 /* parts: {share, shareText, tone, title, time, onclick}. */
 function splitRow(id, title, parts) {
-  const sorted = [...parts].sort((a, b) => b.share - a.share);
+  const sorted = parts.filter(({share}) => share >= SMALLEST_PART).sort((a, b) => b.share - a.share);
   const key = (part) =>
     element(
       'button',
@@ -125,7 +126,7 @@ function kernelFinding(side, {savingText, others, ...indices}) {
         : badge(kernel.verdict.bound),
     ),
     element('p', {}, text(finding.text)),
-    sourceLink(side, kernel, finding),
+    sourceLink(side, kernel, finding) || (finding.id !== 'power_throttling' && launchingLine(side, kernel)),
   );
 }
 
@@ -168,6 +169,7 @@ function largestKernels(side) {
         badge(kernel.verdict.bound),
       ),
       kernelLink(side, kernel),
+      kernel.operator && element('div', {class: 'faint'}, kernel.operator[1] === '100' ? 'From ' : `${kernel.operator[1]} % from `, text(kernel.operator[0])),
       element('p', {}, kernel.verdict.evidence),
       element('p', {}, kernel.verdict.next),
     );

@@ -1,4 +1,4 @@
-/* global data, text, nameCutter */
+/* global data, text, nameCutter, unpackColumns */
 /* exported timelineOf, barEnd, keptRange, barsBetween, barNear, subjectOf, barName, linkedBars */
 /* The timeline's data, unpacked and laid out. A lane holds its bars as columns, such as lane.start[index], in the order
    of time. A bar is {lane, index}. Times are in ns from the first launch. */
@@ -7,30 +7,13 @@ const ROW_HEIGHTS = {step: 20, summary: 44, stream: 22, idle: 20, host: 18, trac
 const ROW_LIMIT = 8; // bars that nest or overlap more deeply share the last row
 const [GROUP_HEIGHT, LANE_SPACE] = [26, 4];
 
-/* The format is described in src/render/html/report_timeline.c. */
-function unpackColumn(packed, count) {
-  const digits = new Uint8Array(128),
-    values = new Float64Array(count);
-  [...'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/'].forEach((letter, digit) => {
-    digits[letter.charCodeAt(0)] = digit;
-  });
-  for (let at = 0, index = 0, value = 0; at < packed.length; index++) {
-    let digit = digits[packed.charCodeAt(at++)],
-      size = (digit & 31) >> 1;
-    const sign = digit & 1 ? -1 : 1;
-    for (let weight = 16; digit & 32; weight *= 32) size += weight * ((digit = digits[packed.charCodeAt(at++)]) & 31);
-    values[index] = value += sign * size;
-  }
-  return values;
-}
-
 const barEnd = (lane, index) => lane.start[index] + lane.duration[index];
 
 /* Each bar takes the first row that is free. `reach` is the latest end so far, by which bars are looked up. */
 function unpackLane(source) {
   const lane = {...source, row: new Uint8Array(source.count), reach: new Float64Array(source.count)},
     ends = [];
-  for (const [name, packed] of Object.entries(source.packed)) lane[name] = unpackColumn(packed, lane.count);
+  Object.assign(lane, unpackColumns(source));
   const rowLimit = lane.kind === 'stream' || lane.kind === 'host' ? ROW_LIMIT : 1;
   for (let index = 0, reach = -Infinity; index < lane.count; index++) {
     let row = 0;
@@ -54,6 +37,7 @@ function unpackSubjects(run) {
       idle: `cause-${text(name)}`,
       call: `cause-${text(detail)}`,
       sample: 'cause-host',
+      pause: 'cause-profiler',
     }[kind];
     return {
       kind,
@@ -134,7 +118,7 @@ function barName(lane, index) {
   if (lane.kind === 'step') return lane.numbered ? `Step ${lane.first + index}` : 'A step';
   const {kind, name} = subjectOf({lane, index}),
     line = text(lane.timeline.callers[lane.caller[index]][3]);
-  return kind === 'sample' ? line.slice(line.lastIndexOf('/') + 1) || 'sample' : name;
+  return kind === 'sample' ? line.slice(line.lastIndexOf('/') + 1) || 'not in your code' : name;
 }
 
 /* A launch's or copy's call, or what a call started. */

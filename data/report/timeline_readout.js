@@ -113,7 +113,10 @@ function describeWork(bar, subject) {
     isOnGpu = bar.lane.kind === 'stream';
   return {
     title: barName(bar.lane, bar.index),
-    remark: subject.kind === 'sample' && 'A sample of the stack, and the time that it stands for.',
+    remark: {
+      sample: 'A sample of the stack, and the time that it stands for.',
+      pause: "rafter held up this process's launches. Calls and operators during it last longer than they would.",
+    }[subject.kind],
     facts: [
       ['Launch', subject.kind === 'launch' && `${number}${subject.detail && `, ${subject.detail}`}`],
       ['Bytes', subject.kind === 'copy' && number >= 0 && number.toLocaleString('en')],

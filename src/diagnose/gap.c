@@ -84,7 +84,7 @@ size_t gap_steps(const struct kernel_results *kernel, struct gap_step steps[GAP_
         if (!factor || isnan(factors[count]) || (factor->suspect && (count == 0 || factors[count] > impossible)))
             break;
         share *= factors[count] / 100;
-        steps[count] = (struct gap_step){factor, share, share / 100 * rate->peak};
+        steps[count] = (struct gap_step){factor, factors[count], share, share / 100 * rate->peak};
     }
     return count;
 }

@@ -11,6 +11,7 @@ const char *gap_describe(struct speaker *speaker, enum bound bound, const char *
 /* One factor of the gap to peak, and what is left of the peak after it. */
 struct gap_step {
     const struct result *factor;
+    double percent;     /* the factor, over the launches that have all of the factors */
     double share, rate; /* in % and in GFLOP/s */
 };
 enum { GAP_STEP_LIMIT = 3 };

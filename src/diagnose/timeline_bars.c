@@ -1,6 +1,6 @@
 #include "diagnose/timeline_bars.h"
 
-/* A bar takes about 11 bytes of a page. Each distinct subject, caller and range also brings its text. */
+/* A bar takes about 10 bytes of a page. Each distinct subject, caller and range also brings its text. */
 enum { TEXT_LIMIT = 16000, STREAM_LIMIT = 6 };
 enum { LOOK_BACK_NS = 1000000000 }; /* for the call that launched the window's first work */
 enum { LANE_OF_MINOR_STREAMS = STREAM_LIMIT, LANE_OF_KINDS };
@@ -110,6 +110,22 @@ static int add_table(struct timeline_bars *bars, const struct stretch *stretch, 
     return status;
 }
 
+/* A pause belongs to a process, and is shown with its first thread. */
+static void add_pauses(struct timeline_bars *bars, const struct stretch *stretch)
+{
+    const struct recording *recording = stretch->recording;
+    uint32_t thread = 0;
+    while (thread < recording->threads.count && recording->threads.items[thread].process != stretch->process)
+        thread++;
+    for (uint32_t i = 0; thread < recording->threads.count && i < recording->pauses.count; i++) {
+        const struct pause *pause = &recording->pauses.items[i];
+        if (pause->process == stretch->process)
+            add_from(bars, stretch->from_ns,
+                     &(struct bar){pause->start_ns, pause->duration_ns, .subject = {BAR_PAUSE, .name = i},
+                                   .owner = thread, .process = pause->process});
+    }
+}
+
 /* The host runs ahead of the GPU, so its part begins earlier: with the call that launched `work`. */
 static int find_call(struct stretch *stretch, const struct bar *work, struct error *err)
 {
@@ -144,6 +160,7 @@ int timeline_bars_add_host(struct timeline_bars *bars, const struct recording *r
         if (find_call(&stretch, &firsts.items[i], err) < 0 || add_table(bars, &stretch, TABLE_HOST_CALLS, err) < 0 ||
             add_table(bars, &stretch, TABLE_TIMED_RANGES, err) < 0)
             status = -1;
+        add_pauses(bars, &stretch);
     }
     free(firsts.items);
     names_free(&processes);

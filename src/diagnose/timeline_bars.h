@@ -5,12 +5,22 @@
 #include "query/cursor.h"
 
 /* The first three are a GPU's, the others a host thread's. */
-enum bar_kind { BAR_LAUNCH, BAR_COPY, BAR_IDLE, BAR_RANGE, BAR_OPERATOR, BAR_CALL, BAR_SAMPLE, BAR_KIND_COUNT };
+enum bar_kind {
+    BAR_LAUNCH,
+    BAR_COPY,
+    BAR_IDLE,
+    BAR_RANGE,
+    BAR_OPERATOR,
+    BAR_CALL,
+    BAR_SAMPLE,
+    BAR_PAUSE,
+    BAR_KIND_COUNT
+};
 
 /* Many bars share one subject. */
 struct bar_subject {
     uint32_t kind;
-    uint32_t name;   /* a launch's group, a copy's kind, the cause of idle time, a range, or a host call's label */
+    uint32_t name;   /* a launch's group, a copy's kind, the cause of idle time, a range, a call's label or a pause */
     uint32_t detail; /* a launch's shape, or a host call's kind */
     uint32_t stream;
 };
@@ -33,7 +43,7 @@ struct bar_lane {
     size_t first, count;    /* of the bars */
 };
 
-enum { BAR_LIMIT = 220000, THREAD_LIMIT = 16 };
+enum { BAR_LIMIT = 250000, THREAD_LIMIT = 16 };
 
 /* Set from_ns and to_ns, and leave the rest zero. */
 struct timeline_bars {
@@ -45,7 +55,7 @@ struct timeline_bars {
 
 /* In any order. A bar outside the window is passed over. */
 void timeline_bars_add(struct timeline_bars *bars, const struct bar *bar);
-/* Adds the ranges and calls of the processes whose launches are there, from the first launch's own call on. */
+/* Adds the ranges, calls and pauses of the processes whose launches are there, from the first launch's own call on. */
 int timeline_bars_add_host(struct timeline_bars *bars, const struct recording *recording, struct error *err);
 /* Settles the window's end. */
 void timeline_bars_cut(struct timeline_bars *bars);

@@ -5,6 +5,7 @@
 
 /* These keep a page to a few megabytes whatever the run. The GPUs share a track's readings. */
 enum { READING_LIMIT = 6000, STEPS_SHOWN = 2000 };
+enum { TYPICAL_PERCENT = 5 }; /* how far a typical step may be from the median */
 
 struct sketcher {
     struct timeline_sketch *sketch;
@@ -120,21 +121,20 @@ static int gather(const struct diagnosis *diagnosis, const struct timeline *time
     return 0;
 }
 
+static bool has_bars(const struct timeline_sketch *sketch, const struct timed_step *step)
+{
+    return step->start_ns >= sketch->bars.from_ns && step->end_ns <= sketch->bars.to_ns;
+}
+
 /* A window that is not the whole time ends with a step, if it holds one. */
 static void choose_steps(const struct steps *steps, struct timeline_sketch *sketch)
 {
     const struct timed_step *all = steps->cuts.steps.items;
-    size_t first = 0, end = steps->cuts.steps.count, typical = SIZE_MAX;
+    size_t first = 0, end = steps->cuts.steps.count;
     int64_t last_end_ns = sketch->bars.to_ns;
-    for (size_t i = steps->steady_from; i < steps->steady_to; i++) {
-        if (all[i].start_ns < sketch->bars.from_ns || all[i].end_ns > sketch->bars.to_ns)
-            continue;
-        last_end_ns = all[i].end_ns;
-        if (typical == SIZE_MAX ||
-            (i < steps->steady_from + STEPS_SHOWN / 2 &&
-             fabs(step_duration(&all[i]) - steps->median_ns) < fabs(step_duration(&all[typical]) - steps->median_ns)))
-            typical = i;
-    }
+    for (size_t i = steps->steady_from; i < steps->steady_to; i++)
+        if (has_bars(sketch, &all[i]))
+            last_end_ns = all[i].end_ns;
     if (sketch->bars.to_ns <= sketch->end_ns)
         sketch->bars.to_ns = last_end_ns;
     while (first < end && (all[first].end_ns <= sketch->start_ns || first + STEPS_SHOWN / 2 < steps->steady_from))
@@ -143,7 +143,46 @@ static void choose_steps(const struct steps *steps, struct timeline_sketch *sket
         end--;
     sketch->first_step = first;
     sketch->end_step = end;
-    sketch->typical_step = typical >= first && typical < end ? typical : end;
+}
+
+/* The number of the GPU's tracks that have readings for at least half of the step. */
+static size_t tracks_covering(const struct sketch_gpu *gpu, const struct timed_step *step)
+{
+    size_t count = 0;
+    for (size_t i = 0; gpu && i < gpu->tracks.count; i++) {
+        const struct sketch_track *track = &gpu->tracks.items[i];
+        int64_t sampled_ns = 0;
+        for (size_t j = 0; j < track->readings.count && track->readings.items[j].start_ns < step->end_ns; j++) {
+            const struct sketch_reading *reading = &track->readings.items[j];
+            sampled_ns += later(earlier(reading->start_ns + reading->duration_ns, step->end_ns) -
+                                    later(reading->start_ns, step->start_ns) - reading->unsampled_ns,
+                                0);
+        }
+        count += 2 * sampled_ns >= step->end_ns - step->start_ns;
+    }
+    return count;
+}
+
+/* Counters take turns with PC sampling, so the step that is nearest to the median may have no readings. Of those that
+ * are about as long, one with readings shows more. */
+static void choose_typical_step(const struct steps *steps, struct timeline_sketch *sketch)
+{
+    const struct sketch_gpu *gpu = find_gpu(sketch, steps->examined.device);
+    size_t most_tracks = 0;
+    double least_off_ns = INFINITY;
+    sketch->typical_step = sketch->end_step;
+    for (size_t i = sketch->first_step; i < sketch->end_step; i++) {
+        const struct timed_step *step = &steps->cuts.steps.items[i];
+        if (i < steps->steady_from || i >= steps->steady_to || !has_bars(sketch, step))
+            continue;
+        double off_ns = fabs(step_duration(step) - steps->median_ns);
+        size_t tracks = 100 * off_ns <= TYPICAL_PERCENT * steps->median_ns ? tracks_covering(gpu, step) : 0;
+        if (tracks > most_tracks || (tracks == most_tracks && off_ns < least_off_ns)) {
+            sketch->typical_step = i;
+            most_tracks = tracks;
+            least_off_ns = off_ns;
+        }
+    }
 }
 
 static int make_bars(const struct diagnosis *diagnosis, const struct timeline *timeline, struct timeline_sketch *sketch,
@@ -243,6 +282,8 @@ int timeline_sketch_make(const struct diagnosis *diagnosis, struct timeline_sket
         out->bin_ns = (out->end_ns - out->start_ns) / SKETCH_BINS + 1;
         if (make_bars(diagnosis, &timeline, out, err) < 0 || add_tracks(&timeline, out, err) < 0)
             status = -1;
+        else if (out->end_step)
+            choose_typical_step(diagnosis->run->steps, out);
     }
     timeline_free(&timeline);
     free(is_shown);

@@ -42,7 +42,7 @@ struct timeline_sketch {
     struct timeline_bars bars;
     bool is_partial;             /* the bars' window is not the whole time, which only the bins cover */
     size_t first_step, end_step; /* those of the run's steps that are shown */
-    size_t typical_step;         /* the steady one in the window that is nearest to the median; or end_step */
+    size_t typical_step;         /* a steady one in the window that is near the median; or end_step */
 };
 
 /* Free also after a failure. */

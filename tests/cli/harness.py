@@ -14,6 +14,8 @@ BUILD = Path(os.environ.get("RAFTER_BUILD", SOURCE / "build"))
 RAFTER = os.environ.get("RAFTER", str(BUILD / "rafter"))
 SHARED = Path(os.environ.get("RAFTER_SHARED", SOURCE.parent / "shared"))
 DATA = SOURCE / "tests" / "data"
+GPT2 = DATA / "nvidia" / "gpt2.rafter.xz"
+TUTORIAL = SOURCE / "examples" / "tutorial"
 
 needs_shared = unittest.skipUnless(SHARED.is_dir(), f"the reference data in {SHARED} is absent")
 

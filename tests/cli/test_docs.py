@@ -5,7 +5,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-from harness import BUILD, RAFTER, SOURCE, RafterTest
+from harness import BUILD, RAFTER, SOURCE, TUTORIAL, RafterTest
 
 PAGES = [SOURCE / "README.md", *sorted((SOURCE / "docs").glob("*.md"))]
 QUOTED = re.compile(r"^\$ rafter (.*(?:suite|demo|slow|workers|fixed)\.rafter.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
@@ -54,12 +54,12 @@ class DocsTest(RafterTest):
             self.assertIn(part, printed)
 
     def test_the_tutorial_s_fixes_lead_from_each_recording_to_the_next(self):
-        text = (SOURCE / "examples" / "tutorial" / "train.py").read_text(encoding="utf-8")
+        text = (TUTORIAL / "train.py").read_text(encoding="utf-8")
         tutorial = (SOURCE / "docs" / "tutorial.md").read_text(encoding="utf-8")
         fixes = re.findall(r"^-(    .*)\n\+(.*)", tutorial, re.MULTILINE)
         for name, (old, new) in zip(("slow", "workers", "fixed"), [("", ""), *fixes], strict=True):
             text = text.replace(old, new)
-            with closing(sqlite3.connect(self.unpack(SOURCE / "examples" / "tutorial" / f"{name}.rafter.xz"))) as db:
+            with closing(sqlite3.connect(self.unpack(TUTORIAL / f"{name}.rafter.xz"))) as db:
                 self.assertEqual(db.execute("SELECT text FROM source_files WHERE text != ''").fetchall(), [(text,)])
 
     def test_the_metric_reference_is_current(self):

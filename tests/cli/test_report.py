@@ -247,8 +247,8 @@ class Page(RafterTest):
                          ["all", f"train{HOSTILE_END}.py:47 <module>", f"model{HOSTILE_END}.py:30 forward"])
         self.assertEqual(len(browser.texts(".flame > .chosen")), 1)
 
-        browser.click("#step .quoted")
-        self.assertEqual(browser.texts("#step .quoted span"), [f"gelu{HOSTILE_END}.cu:13", f"line 13 {HOSTILE}"])
+        browser.click("#step .quoted:not(.launched)")
+        self.assertEqual(browser.texts("#step .quoted:not(.launched) span"), [f"gelu{HOSTILE_END}.cu:13", f"line 13 {HOSTILE}"])
         self.assert_in_sight(CHOSEN_LINE)
         self.assertIn(f"aten::gelu{HOSTILE_END}", browser.texts("#kernels td small"))
         self.assertEqual(browser.texts("img"), [])

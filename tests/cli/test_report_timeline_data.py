@@ -1,10 +1,12 @@
 """What a report gives its timeline, read from the page with no browser."""
 import random
+import sqlite3
 import string
 from collections import Counter
+from contextlib import closing
 
 from browser import page_data
-from harness import SHARED, RafterTest, needs_shared
+from harness import SHARED, TUTORIAL, RafterTest, needs_shared
 from recordings import launch, write
 from traces import Program
 
@@ -12,16 +14,20 @@ LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/"
 DIGITS = {letter: digit for digit, letter in enumerate(LETTERS)}
 
 
-def unpack(text, count):
-    values, value, number, shift = [], 0, 0, 0
+def unpack(text):
+    values, value, number, shift, is_run = [], 0, 0, 0, False
     for letter in text:
         number |= (DIGITS[letter] & 31) << shift
         shift += 5
-        if DIGITS[letter] < 32:
+        if DIGITS[letter] >= 32:
+            continue
+        if is_run:
+            values += [value] * (number >> 1)
+        elif number != 1:
             value += -(number >> 1) if number & 1 else number >> 1
             values.append(value)
-            number = shift = 0
-    return values or [0] * count
+        is_run, number, shift = number == 1, 0, 0
+    return values
 
 
 class TimelineDataTest(RafterTest):
@@ -33,8 +39,8 @@ class TimelineDataTest(RafterTest):
         listed = {kernel["rank"]: kernel["shortName"] for kernel in data["runs"][0]["kernels"]}
         timeline["lanes"] = [lane for group in timeline["groups"] for lane in group["lanes"]]
         for lane in timeline["lanes"]:
-            columns = [unpack(text, lane["count"]) for text in lane["packed"].values()]
-            lane["bars"] = [dict(zip(lane["packed"], row)) for row in zip(*columns)]
+            columns = [unpack(text) for text in lane["packed"].values()]
+            lane["bars"] = [dict(zip(lane["packed"], row)) for row in zip(*columns, strict=True)]
             for bar in lane["bars"] if "caller" in lane["packed"] else ():
                 _, name, _, _, rank = timeline["subjects"][bar["subject"]]
                 bar["name"] = listed.get(rank, data["strings"][name])
@@ -49,6 +55,13 @@ class TimelineDataTest(RafterTest):
             totals[bar["name"]] += bar["duration"]
         self.assertEqual(totals, {each["id"]: each["total_ns"] for each in self.json("analyze", *args)["run"]["idle"]})
         return timeline
+
+    def test_the_profiler_s_pauses_have_a_lane(self):
+        workers = self.unpack(TUTORIAL / "workers.rafter.xz")
+        lane, = [lane for lane in self.check_idle_time(workers)["lanes"] if "pauses" in lane["title"]]
+        with closing(sqlite3.connect(workers)) as db:
+            pauses = db.execute("SELECT reason, duration_ns FROM pauses ORDER BY start_ns").fetchall()
+        self.assertEqual([(bar["name"], bar["duration"]) for bar in lane["bars"]], pauses)
 
     def test_gaps_fill_the_time_between_launches_with_the_causes_of_analyze(self):
         for seed in range(4):

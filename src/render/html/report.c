@@ -29,7 +29,11 @@ static json_t *headlines(const struct diagnosis *diagnosis)
          (double)selection->dispatch_count},
         {"kernels", "", "Distinct kernel names, counted apart for each build and each model of GPU.",
          (double)selection->kernel_count},
-        {"idle", "ns",
+        {diagnosis->run && diagnosis->run->has_steps && diagnosis->run->steps->steady_from &&
+                 !diagnosis->run->steps->is_chosen
+             ? "idle, with start-up"
+             : "idle",
+         "ns",
          "Time in which a GPU ran nothing and waited for one of the selected kernels or copies, summed over GPUs.",
          overview->idle_ns},
         {"a step", "ns", "The mean of the steady steps of the program's main loop.",

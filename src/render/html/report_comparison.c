@@ -31,15 +31,18 @@ static json_t *change_json(const struct time_change *change)
     return object;
 }
 
+static const double smallest_part = 0.0005; /* of a step; less would be shown as 0.0 % */
+
 static json_t *step_json(const struct step_change *step)
 {
     json_t *object = change_json(&(struct time_change){step->before_ns, step->after_ns, step->percent, step->noise_ns,
                                                        step->is_significant}),
            *parts = json_array();
     for (const struct step_part *part = step->parts; part < step->parts + step->part_count; part++)
-        json_array_append_new(parts, json_pack("{s:s,s:o,s:o}", "id", part->name, "times",
-                                               times_json(part->before_ns, part->after_ns), "difference",
-                                               signed_time(part->after_ns - part->before_ns)));
+        if (fmax(part->before_ns / step->before_ns, part->after_ns / step->after_ns) >= smallest_part)
+            json_array_append_new(parts, json_pack("{s:s,s:o,s:o}", "id", part->name, "times",
+                                                   times_json(part->before_ns, part->after_ns), "difference",
+                                                   signed_time(part->after_ns - part->before_ns)));
     json_object_update_new(object, json_pack("{s:o,s:b}", "parts", parts, "comparable", step->is_comparable));
     return object;
 }

@@ -72,7 +72,8 @@ static bool is_in_brief(const struct sheet *sheet, const struct work *work, cons
             (text_starts_with(key, "advice.") && strcmp(key + strlen("advice."), finding->id) == 0))
             return true;
     }
-    return (work->is_integer && strcmp(key, work->key) == 0) ||
+    return (sheet->depth == REPORT_ALL && text_starts_with(key, "gap.")) ||
+           (work->is_integer && strcmp(key, work->key) == 0) ||
            (kernel->verdict.key && strcmp(key, kernel->verdict.key) == 0);
 }
 
@@ -138,8 +139,9 @@ static json_t *waterfall(const struct kernel_results *kernel)
                               json_pack("{s:s,s:f,s:s}", "key", "flops.rate", "share", 100.0, "rate",
                                         number_with_unit(kernel_result(kernel, "flops.rate")->peak, "GFLOP/s").text));
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(bars, json_pack("{s:s,s:f,s:s}", "key", steps[i].factor->output->key, "share",
-                                              steps[i].share, "rate", number_with_unit(steps[i].rate, "GFLOP/s").text));
+        json_array_append_new(bars, json_pack("{s:s,s:s,s:f,s:s}", "key", steps[i].factor->output->key, "factor",
+                                              styled_percent(&style, steps[i].percent).text, "share", steps[i].share,
+                                              "rate", number_with_unit(steps[i].rate, "GFLOP/s").text));
     return bars;
 }
 
@@ -221,7 +223,7 @@ int report_kernel(struct diagnosis *diagnosis, size_t index, enum report_depth d
                       number_grouped(caller->shares[ASPECT_OPERATOR], 0).text));
     if (in_detail)
         json_object_update_new(*out,
-                               json_pack("{s:o,s:o}", "waterfall", waterfall(kernel), "chart", chart_json(&chart)));
+                               json_pack("{s:o,s:o}", "waterfall", waterfall(judged), "chart", chart_json(&chart)));
     arena_free(&sheet.arena);
     return status;
 }

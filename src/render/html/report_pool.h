@@ -7,11 +7,12 @@
 
 /* All zeros is empty. */
 struct report_pool {
+    /* A node's key is its [name, value, about, formula, with values, note, children...]; the first six are strings. */
     struct names strings, node_keys;
-    json_t *nodes; /* each [name, value, about, formula, with values, note, children...]; the first six are strings */
+    ARRAY(size_t) child_counts;
 };
 
 int report_pool_string(struct report_pool *pool, const char *text); /* NULL is "" */
 int report_pool_tree(struct report_pool *pool, const struct explanation *node);
-/* Sets the members "strings" and "nodes", and releases the pool. */
+/* Sets the members "strings", "nodes" and "children", and releases the pool. */
 void report_pool_finish(struct report_pool *pool, json_t *document);

@@ -8,7 +8,8 @@
 #include "diagnose/annotation.h"
 
 enum {
-    HOT_LIMIT = 40, /* lines of one kernel, or its instructions where it has no lines */
+    HOT_LIMIT = 40,                /* lines of one kernel */
+    INSTRUCTIONS_OF_A_KERNEL = 16, /* that has no lines */
     INSTRUCTIONS_OF_A_LINE = 4,
     CONTEXT_LINES = 3,
     CONTEXT_BUDGET_BYTES = 1000000, /* once a run's lines take this much, further kernels get no context */
@@ -178,8 +179,9 @@ static json_t *source_json(struct sheet *sheet, const struct annotated_kernel *k
                      json_sprintf("%s %s%s", number_grouped(profile->total, 0).text,
                                   profile->is_traced ? "traced wave cycle" : "sample", profile->total == 1 ? "" : "s"),
                      "cost", cost_json(sheet, &kernel->cost), "files", files, "instructions",
-                     json_array_size(files) ? json_array() : instructions_json(sheet, kernel, NULL, HOT_LIMIT), "notes",
-                     notes);
+                     json_array_size(files) ? json_array()
+                                            : instructions_json(sheet, kernel, NULL, INSTRUCTIONS_OF_A_KERNEL),
+                     "notes", notes);
 }
 
 int report_source_add(const struct diagnosis *diagnosis, const struct report_source_request *request,

@@ -5,18 +5,10 @@
 
 #include "base/symbol.h"
 #include "render/data/json_out.h"
+#include "render/html/report_column.h"
 #include "render/text/style.h"
 
 enum { TEXT_LIMIT = 200 }; /* in bytes */
-
-/* Whole numbers as text, a third of the size of a JSON array. Each is written as its difference from the one before,
- * with the sign in the lowest bit, in digits of five bits from the lowest up. A sixth bit says that more follow. */
-struct column {
-    const char *name;
-    struct text text;
-    int64_t last;
-    bool has_values; /* other than 0 */
-};
 
 struct writer {
     const struct diagnosis *diagnosis;
@@ -28,35 +20,6 @@ struct writer {
     json_t *subjects, *callers;
     struct arena arena;
 };
-
-static void column_add(struct column *column, int64_t value)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    uint64_t rest = value < column->last ? 2 * ((uint64_t)column->last - (uint64_t)value) + 1
-                                         : 2 * ((uint64_t)value - (uint64_t)column->last);
-    do {
-        text_append(&column->text, &digits[(rest & 31) | (rest > 31 ? 32 : 0)], 1);
-    } while (rest >>= 5);
-    column->last = value;
-    column->has_values |= value != 0;
-}
-
-static void add_row(struct column *columns, const int64_t *values, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        column_add(&columns[i], values[i]);
-}
-
-/* Releases the columns. One that holds only zeros is left out. */
-static json_t *columns_json(struct column *columns, size_t count, size_t rows)
-{
-    json_t *packed = json_object();
-    for (struct column *column = columns; column < columns + count; column++) {
-        json_object_set_new(packed, column->name, json_string(column->has_values ? column->text.bytes : ""));
-        free(column->text.bytes);
-    }
-    return json_pack("{s:I,s:o}", "count", (json_int_t)rows, "packed", packed);
-}
 
 static int pooled(struct writer *writer, const char *text)
 {
@@ -80,7 +43,8 @@ static const char *launch_text(struct writer *writer, const struct shape *shape)
  * idle time that it would be. */
 static json_t *subject_json(struct writer *writer, const struct bar_subject *subject)
 {
-    static const char *const kinds[BAR_KIND_COUNT] = {"launch", "copy", "idle", "range", "operator", "call", "sample"};
+    static const char *const kinds[BAR_KIND_COUNT] = {"launch",   "copy", "idle",   "range",
+                                                      "operator", "call", "sample", "pause"};
     static const char *const call_kinds[HOST_KIND_COUNT] = {"launch",  "copy",  "sync", "allocation",
                                                             "compile", "input", "host", ""};
     static const char *const copies[COPY_OTHER + 1] = {"copy to the GPU",   "copy to the host", "copy on the GPU",
@@ -102,6 +66,8 @@ static json_t *subject_json(struct writer *writer, const struct bar_subject *sub
         const char *path = recording->ranges.items[subject->name], *slash = strrchr(path, '/');
         name = slash ? slash + 1 : path;
         detail = slash ? path : "";
+    } else if (subject->kind == BAR_PAUSE) {
+        name = recording->pauses.items[subject->name].reason;
     } else {
         name = recording->labels.items[subject->name];
         detail = call_kinds[subject->detail];
@@ -152,12 +118,12 @@ static json_t *bars_json(struct writer *writer, const struct bar_lane *lane)
                                {.name = "link"},  {.name = "number"},   {.name = "range"}};
     const struct bar *bars = writer->sketch->bars.all.items + lane->first;
     for (const struct bar *bar = bars; bar < bars + lane->count; bar++)
-        add_row(columns,
-                (const int64_t[]){bar->start_ns - writer->origin_ns, bar->duration_ns,
-                                  subject_index(writer, &bar->subject), caller_index(writer, bar->caller),
-                                  link_of(writer, bar), bar->number,
-                                  bar->range ? pooled(writer, writer->recording->ranges.items[bar->range]) + 1 : 0},
-                COUNT_OF(columns));
+        columns_add_row(
+            columns,
+            (const int64_t[]){bar->start_ns - writer->origin_ns, bar->duration_ns, subject_index(writer, &bar->subject),
+                              caller_index(writer, bar->caller), link_of(writer, bar), bar->number,
+                              bar->range ? pooled(writer, writer->recording->ranges.items[bar->range]) + 1 : 0},
+            COUNT_OF(columns));
     return columns_json(columns, COUNT_OF(columns), lane->count);
 }
 
@@ -206,11 +172,12 @@ static json_t *bins_json(struct writer *writer, const struct sketch_gpu *gpu)
         struct bar_subject kernel = {BAR_LAUNCH, bin->longest_group, .detail = NAME_ABSENT},
                            cause = {BAR_IDLE, .name = bin->main_cause};
         int64_t left_ns = sketch->end_ns - at_ns, idle_ns = bin->idle_ns[bin->main_cause];
-        add_row(columns,
-                (const int64_t[]){at_ns - writer->origin_ns, left_ns < sketch->bin_ns ? left_ns : sketch->bin_ns,
-                                  bin->busy_ns, bin->longest_ns ? subject_index(writer, &kernel) + 1 : 0,
-                                  idle_ns ? subject_index(writer, &cause) + 1 : 0, idle_ns},
-                COUNT_OF(columns));
+        columns_add_row(columns,
+                        (const int64_t[]){at_ns - writer->origin_ns,
+                                          left_ns < sketch->bin_ns ? left_ns : sketch->bin_ns, bin->busy_ns,
+                                          bin->longest_ns ? subject_index(writer, &kernel) + 1 : 0,
+                                          idle_ns ? subject_index(writer, &cause) + 1 : 0, idle_ns},
+                        COUNT_OF(columns));
     }
     return columns_json(columns, COUNT_OF(columns), count);
 }
@@ -222,10 +189,10 @@ static void add_steps(struct writer *writer, json_t *lanes)
     struct column columns[] = {{.name = "start"}, {.name = "duration"}, {.name = "launches"}};
     for (size_t i = sketch->first_step; i < sketch->end_step; i++) {
         const struct timed_step *step = &steps->cuts.steps.items[i];
-        add_row(columns,
-                (const int64_t[]){step->start_ns - writer->origin_ns, step->end_ns - step->start_ns,
-                                  (int64_t)step->launches},
-                COUNT_OF(columns));
+        columns_add_row(columns,
+                        (const int64_t[]){step->start_ns - writer->origin_ns, step->end_ns - step->start_ns,
+                                          (int64_t)step->launches},
+                        COUNT_OF(columns));
     }
     json_object_update_new(add_lane(lanes, "step", "Steps",
                                     columns_json(columns, COUNT_OF(columns), sketch->end_step - sketch->first_step)),
@@ -266,8 +233,11 @@ static void add_gpu(struct writer *writer, const struct sketch_gpu *gpu, json_t 
 
 static void add_threads(struct writer *writer, json_t *groups)
 {
-    static const char *const titles[BAR_KIND_COUNT] = {
-        [BAR_RANGE] = "Ranges", [BAR_OPERATOR] = "Operators", [BAR_CALL] = "Calls", [BAR_SAMPLE] = "Stack samples"};
+    static const char *const titles[BAR_KIND_COUNT] = {[BAR_RANGE] = "Ranges",
+                                                       [BAR_OPERATOR] = "Operators",
+                                                       [BAR_CALL] = "Calls",
+                                                       [BAR_SAMPLE] = "Stack samples",
+                                                       [BAR_PAUSE] = "Profiler's pauses"};
     const struct timeline_bars *bars = &writer->sketch->bars;
     const struct host_thread *last = NULL;
     json_t *lanes = NULL;
@@ -291,10 +261,10 @@ static void add_track(struct writer *writer, const struct sketch_track *track, j
     double most = 0;
     for (size_t i = 0; i < track->readings.count; i++) {
         const struct sketch_reading *reading = &track->readings.items[i];
-        add_row(columns,
-                (const int64_t[]){reading->start_ns - writer->origin_ns, reading->duration_ns,
-                                  llround(10 * fmax(fmin(reading->value, 1e14), -1e14)), reading->unsampled_ns},
-                COUNT_OF(columns));
+        columns_add_row(columns,
+                        (const int64_t[]){reading->start_ns - writer->origin_ns, reading->duration_ns,
+                                          llround(10 * fmax(fmin(reading->value, 1e14), -1e14)), reading->unsampled_ns},
+                        COUNT_OF(columns));
         most = fmax(most, reading->value);
     }
     json_object_update_new(
