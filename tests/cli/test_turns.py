@@ -51,10 +51,52 @@ class Turns(StandInTest):
         self.assert_close(self.kernels()["once"]["metrics"]["dram.read"]["overall"], 3000 * 20e6, 0.02)
         self.assertEqual(self.pauses("restoring"), 1)
 
-    def test_a_loop_that_makes_all_its_launches_at_once_still_gets_its_turn(self):
-        self.run_loop("for i in range(1500): gpu.run('only', 330, 1000)\nwait()")
-        self.assertIn("only", self.samples())
-        self.assert_close(self.kernels()["only"]["metrics"]["dram.read"]["overall"], 1000 * 330e3, 0.02)
+    def test_loops_that_queue_all_their_launches_at_once_get_counters_and_samples(self):
+        loops = {"gelu": (1000, 500), "count": (1253, 100), "residual": (2000, 2000), "sum": (5000, 200)}
+        self.run_loop(f"""
+            for name, (us, gb_per_s) in {loops}.items():
+                for i in range(101): gpu.run(name, us, gb_per_s)
+                if name != 'count': wait()""")
+        kernels, samples = self.kernels(), self.samples()
+        self.assertEqual(set(samples), set(loops))
+        for name, (us, gb_per_s) in loops.items():
+            self.assert_close(kernels[name]["metrics"]["dram.read"]["overall"], us * 1000 * gb_per_s, 0.05)
+        self.assertEqual((self.pauses("starting"), self.pauses("ending")), (4, 4))
+        # The counters come back for the rest of a loop: only its 8th to 31st launches go to PC sampling.
+        self.assertLessEqual(samples["sum"][32, "issued"], 48 * 5000)
+        idle = {cause["id"]: cause["total_ns"] for cause in self.json("analyze", "profile.rafter")["run"]["idle"]}
+        self.assertEqual(max(idle, key=idle.get), "profiler")
+
+    def test_runs_of_tiny_launches_take_no_turn(self):
+        self.run_loop("""
+            for i in range(148): gpu.run('cast', 4)
+            for step in range(3):
+                gpu.run('gemm', 20000)
+                for i in range(9): gpu.run('adam', 170)
+            wait()""")
+        self.assertEqual((self.samples(), self.pauses("starting")), ({}, 0))
+
+    def test_a_loop_is_not_held_for_long_behind_a_kernel_that_does_not_end(self):
+        self.run_loop("""
+            gpu.work('nccl', 5)
+            for name in 'abcd':
+                for i in range(40): gpu.run(name, 500)
+            gpu.driver.standin_end_collective(); wait()""")
+        self.assertEqual((self.pauses("keeping"), self.pauses("starting")), (1, 0))
+
+    def test_a_loop_is_not_held_for_long_while_another_process_has_the_turn(self):
+        self.profile("""
+            ready, finished = os.pipe(), os.pipe()
+            if os.fork() == 0:
+                start(0); os.read(ready[0], 1)
+                for name in 'ab':
+                    for i in range(40): gpu.run(name, 5000)
+                wait(); os.write(finished[1], b'.'); os._exit(0)
+            start(0)
+            for i in range(20): gpu.run('first', 5000)
+            os.write(ready[1], b'.'); os.read(finished[0], 1); os.wait()""")
+        self.assertEqual(set(self.samples()), {"first"})
+        self.assertEqual(self.query("SELECT count(*) FROM dispatches"), [(100,)])
 
     def test_a_graph_that_was_first_launched_before_the_turn_is_sampled(self):
         done = self.run_loop("loop(0.6, ('node', 100), in_graph=True)")

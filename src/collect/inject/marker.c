@@ -112,12 +112,14 @@ void marker_lift(struct marker *marker)
 
 bool marker_wait(const struct marker *marker, int most_ms)
 {
-    for (int64_t until_ns = clock_monotonic_ns() + most_ms * INT64_C(1000000); !marker_is_passed(marker);) {
-        if (clock_monotonic_ns() >= until_ns)
+    for (int64_t until_ns = clock_monotonic_ns() + most_ms * INT64_C(1000000);;) {
+        bool is_late = clock_monotonic_ns() >= until_ns; /* first, so that a slow thread is not taken for a slow GPU */
+        if (marker_is_passed(marker))
+            return true;
+        if (is_late || !marker_is_placed(marker))
             return false;
         nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
     }
-    return true;
 }
 
 bool marker_place_in(struct marker *marker, CUcontext context)

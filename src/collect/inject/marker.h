@@ -25,7 +25,7 @@ bool markers_is_capturing(void);
 bool marker_place(struct marker *marker, CUcontext context);
 bool marker_is_placed(const struct marker *marker);
 bool marker_is_passed(const struct marker *marker);
-/* Until it is passed, or false when the time is up. */
+/* Until it is passed, or false when the time is up or it has been lifted. */
 bool marker_wait(const struct marker *marker, int most_ms);
 void marker_lift(struct marker *marker);
 /* As marker_place, for a context that need not be the current one. */

@@ -174,7 +174,7 @@ bool turn_end(struct turn_context *context, enum turn_ending ending, int patienc
         state->is_started = false;
         if (turn_settings.is_exact) /* the range profiler has the context to itself */
             close_sampling(context);
-        turn_leave(context, ending != END_FOR_NEW_KERNEL);
+        turn_leave(context, ending != END_FOR_RECALL);
         pthread_mutex_unlock(&turn_lock);
     } else if (state->is_started && !markers_is_capturing()) {
         pc_sampling_collect(state->sampling);
@@ -231,7 +231,7 @@ bool turn_context_forget(struct turn_context *context, enum turn_ending ending)
     bool is_forgotten = !state->sampling || ending == END_WITH_CONTEXT;
     if (is_forgotten && is_closed && ending == END_WITH_WINDOW) {
         marker_destroy(&state->known_work);
-        marker_destroy(&state->pace);
+        marker_destroy(&state->loop_mark);
     }
     if (is_forgotten) {
         if (state->stage != WATCHING)

@@ -24,14 +24,15 @@ struct turn_context {
     struct turn_state {
         enum turn_stage stage;
         struct turn_rules rules;
-        struct marker known_work, pace;
+        struct marker known_work, loop_mark;
         struct pc_sampling *sampling;
         bool is_started;  /* these two change only with the gate closed and the lock held */
         int counter_lock; /* held while it samples in exact mode; otherwise 0 */
         int patience_ms;
         int64_t retry_ns;
         bool is_used, lacks_pcs, must_end;
-        bool has_asked; /* since the last new kernel, so the basic counters may be off */
+        bool has_asked;    /* since the basic counters were last recalled, so they may be off */
+        bool is_recalling; /* a thread waits for them to come back, so none asks for a turn */
     } state;
 };
 
@@ -42,9 +43,9 @@ struct turn_settings {
 
 enum turn_ending {
     END_TURN,
-    END_FOR_NEW_KERNEL, /* rafter learns of it from the question that follows */
-    END_WITH_WINDOW,    /* the context lives on, so its events are destroyed */
-    END_WITH_CONTEXT,   /* the driver is about to wait for the GPU anyway */
+    END_FOR_RECALL,   /* rafter learns of it from the question that follows */
+    END_WITH_WINDOW,  /* the context lives on, so its events are destroyed */
+    END_WITH_CONTEXT, /* the driver is about to wait for the GPU anyway */
 };
 
 /* The lock guards the settings and every context's state. A thread takes it after the gate, never before. */

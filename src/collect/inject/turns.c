@@ -17,35 +17,79 @@
 
 #define ID(name) CUPTI_DRIVER_TRACE_CBID_##name
 
-enum { PACE_LAUNCHES = 128, PACE_PATIENCE_MS = 1000, ABANDONED_MS = 1000 };
+enum { LOOP_PATIENCE_MS = 2000, ABANDONED_MS = 1000 };
 
 static bool has_wound_down;
 
-static void recall_basic_counters(struct turn_context *context)
+/* While PC sampling goes on they cannot come back, and the next new kernel tries again. */
+static void recall_basic_counters(struct turn_context *context, bool is_sampling)
 {
     int64_t start_ns = trace_now_ns();
     gate_leave();
-    free(channel_ask(CONTROL_NEW_KERNEL, context->uuid, sizeof context->uuid));
+    if (!is_sampling)
+        free(channel_ask(CONTROL_NEW_KERNEL, context->uuid, sizeof context->uuid));
     gate_enter();
-    turn_note_pause(start_ns, "restoring the counters for a new kernel");
+    pthread_mutex_lock(&turn_lock);
+    context->state.is_recalling = false;
+    context->state.has_asked |= is_sampling;
+    turn_rules_note_recall(&context->state.rules, clock_monotonic_ns());
+    pthread_mutex_unlock(&turn_lock);
+    if (!is_sampling)
+        turn_note_pause(start_ns, "restoring the counters");
 }
 
-/* PC sampling applies only to launches made after it starts, and a loop around one kernel makes all of its launches at
- * once. So such a loop is kept at most twice PACE_LAUNCHES ahead of the GPU until its turn, which leaves the GPU busy.
- */
-static void keep_pace(struct turn_context *context)
+/* The caller holds the lock. */
+static bool may_hold(const struct turn_state *state)
+{
+    return state->stage <= ASKING && !state->lacks_pcs && !state->is_recalling && !turn_settings.is_stopping;
+}
+
+/* The caller holds the lock, which is let go meanwhile, and has left the gate. */
+static bool wait_for_grant(struct turn_state *state)
+{
+    for (int64_t until_ns = clock_monotonic_ns() + LOOP_PATIENCE_MS * MS; state->stage == ASKING;) {
+        if (clock_monotonic_ns() >= until_ns) {
+            turn_rules_give_up_loops(&state->rules);
+            break;
+        }
+        pthread_mutex_unlock(&turn_lock);
+        nanosleep(&(struct timespec){.tv_nsec = MS}, NULL);
+        pthread_mutex_lock(&turn_lock);
+    }
+    return state->stage == GRANTED;
+}
+
+/* Waits for the GPU to catch up with a loop, and gives whether its turn can begin. Other threads go on meanwhile, and
+ * every wait has a limit: the GPU may be waiting for this very launch, and another process may have the counters. */
+static bool hold_loop(struct turn_context *context, uint64_t kernel)
 {
     struct turn_state *state = &context->state;
-    int64_t start_ns = trace_now_ns(), began_ns = clock_monotonic_ns();
+    int64_t start_ns = trace_now_ns(), until_ns = clock_monotonic_ns() + LOOP_PATIENCE_MS * MS;
     gate_leave();
-    if (marker_is_placed(&state->pace))
-        marker_wait(&state->pace, PACE_PATIENCE_MS);
+    bool has_reached_mark = marker_wait(&state->loop_mark, LOOP_PATIENCE_MS);
+    bool is_long = has_reached_mark && !marker_wait(&state->known_work, LEAST_LOOP_MS);
+    bool has_caught_up = has_reached_mark && marker_wait(&state->known_work, LOOP_PATIENCE_MS);
     gate_enter();
-    marker_place(&state->pace, context->handle);
     pthread_mutex_lock(&turn_lock);
-    turn_rules_note_wait(&state->rules, clock_monotonic_ns() - began_ns);
+    bool goes_on = may_hold(state) && state->rules.latest == kernel && state->rules.is_run_marked;
+    bool asks = goes_on && has_caught_up && is_long;
+    if (asks) {
+        if (state->stage == WATCHING)
+            channel_tell(CONTROL_PC_WANTED, context->uuid, sizeof context->uuid);
+        state->stage = ASKING;
+        state->has_asked = true;
+        turn_rules_ask_for_loop(&state->rules);
+    } else if (goes_on && has_caught_up) {
+        marker_place(&state->loop_mark, context->handle);
+    } else if (!has_caught_up && clock_monotonic_ns() >= until_ns) {
+        turn_rules_give_up_loops(&state->rules);
+    }
+    gate_leave();
+    bool is_granted = asks && wait_for_grant(state);
     pthread_mutex_unlock(&turn_lock);
+    gate_enter();
     turn_note_pause(start_ns, "keeping launches back for PC sampling");
+    return is_granted;
 }
 
 /* The caller holds the lock. A kernel that never ends would keep PC sampling from ending, so the GPU has to finish some
@@ -55,7 +99,8 @@ static void consider_asking(struct turn_context *context, int64_t now_ns)
     struct turn_state *state = &context->state;
     if (!state->lacks_pcs && !marker_is_placed(&state->known_work))
         marker_place(&state->known_work, context->handle);
-    if (!turn_rules_want_turn(&state->rules, now_ns) || !(state->lacks_pcs || marker_is_passed(&state->known_work)))
+    if (state->is_recalling || !turn_rules_want_turn(&state->rules, now_ns) ||
+        !(state->lacks_pcs || marker_is_passed(&state->known_work)))
         return;
     state->has_asked = true;
     state->stage = state->lacks_pcs ? IN_TURN : ASKING;
@@ -65,8 +110,19 @@ static void consider_asking(struct turn_context *context, int64_t now_ns)
     channel_tell(state->lacks_pcs ? CONTROL_KERNELS_REPEAT : CONTROL_PC_WANTED, context->uuid, sizeof context->uuid);
 }
 
+/* The caller holds the lock. Gives whether to hold this launch back. */
+static bool follow_loop(struct turn_context *context)
+{
+    struct turn_state *state = &context->state;
+    enum loop_step step = may_hold(state) ? turn_rules_follow_loop(&state->rules) : LOOP_GO_ON;
+    if (step == LOOP_MARK)
+        marker_place(&state->loop_mark, context->handle);
+    return step == LOOP_HOLD && marker_place(&state->known_work, context->handle);
+}
+
 struct steps {
-    bool prepares, ends, recalls, begins, keeps_pace;
+    bool prepares, ends, recalls, begins, holds;
+    int patience_ms;
 };
 
 /* The caller holds the lock. */
@@ -79,16 +135,14 @@ static struct steps plan_steps(struct turn_context *context, uint64_t kernel)
         if (state->stage == WATCHING && !state->lacks_pcs && turn_rules_have_rested(&state->rules, now_ns))
             state->stage = GRANTED;
         return (struct steps){.ends = may_try && state->stage == IN_TURN && state->must_end,
-                              .begins = may_try && state->stage == GRANTED};
+                              .begins = may_try && state->stage == GRANTED,
+                              .patience_ms = state->patience_ms};
     }
     enum launch_kind kind = turn_rules_note_launch(&state->rules, kernel, now_ns);
     struct steps steps = {.prepares = may_try && !state->sampling && !state->lacks_pcs && !turn_settings.is_exact,
-                          .recalls = kind == KERNEL_IS_NEW && state->has_asked};
-    if (kind == KERNEL_IS_NEW) {
-        state->has_asked = false;
-        state->stage = state->stage == IN_TURN ? IN_TURN : WATCHING;
-        marker_lift(&state->pace);
-    }
+                          .patience_ms = state->patience_ms};
+    if (kind == KERNEL_IS_NEW && (state->stage == ASKING || state->stage == GRANTED))
+        turn_leave(context, false);
     if (state->stage == IN_TURN) {
         state->must_end |= kind == KERNEL_IS_NEW || turn_rules_is_over(&state->rules, now_ns);
         if (state->must_end && !state->is_started)
@@ -100,8 +154,14 @@ static struct steps plan_steps(struct turn_context *context, uint64_t kernel)
         consider_asking(context, now_ns);
     }
     steps.begins = state->stage == GRANTED && may_try;
-    steps.keeps_pace = kind == KERNEL_LACKS_TURN && !state->lacks_pcs && state->stage <= ASKING &&
-                       state->rules.run_length % PACE_LAUNCHES == 0 && turn_rules_have_rested(&state->rules, now_ns);
+    /* A loop's turn is followed by the basic counters, or they would have seen only its first launches. */
+    bool ends_loop = steps.ends && state->rules.loop_end;
+    steps.recalls = state->has_asked && (kind == KERNEL_IS_NEW || ends_loop);
+    state->has_asked &= !steps.recalls;
+    state->is_recalling |= steps.recalls;
+    if (ends_loop && steps.patience_ms < LOOP_PATIENCE_MS)
+        steps.patience_ms = LOOP_PATIENCE_MS;
+    steps.holds = kind == KERNEL_LACKS_TURN && follow_loop(context);
     return steps;
 }
 
@@ -112,19 +172,16 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
     pthread_mutex_lock(&turn_lock);
     struct turn_context *context = turn_settings.is_stopping ? NULL : turn_context_use(call->context);
     struct steps steps = context ? plan_steps(context, key) : (struct steps){0};
-    int patience_ms = context ? context->state.patience_ms : 0;
     bool is_sampling = context && context->state.is_started;
     pthread_mutex_unlock(&turn_lock);
     if (steps.prepares)
-        turn_prepare(context, patience_ms);
+        turn_prepare(context, steps.patience_ms);
     if (steps.ends)
-        is_sampling = !turn_end_in_launch(context, steps.recalls ? END_FOR_NEW_KERNEL : END_TURN, patience_ms);
-    if (steps.recalls && !is_sampling)
-        recall_basic_counters(context);
-    if (steps.begins)
-        turn_begin(context, patience_ms);
-    if (steps.keeps_pace)
-        keep_pace(context);
+        is_sampling = !turn_end_in_launch(context, steps.recalls ? END_FOR_RECALL : END_TURN, steps.patience_ms);
+    if (steps.recalls)
+        recall_basic_counters(context, is_sampling);
+    if (steps.begins || (steps.holds && hold_loop(context, key)))
+        turn_begin(context, steps.patience_ms);
 }
 
 void turns_make_way(CUcontext handle)

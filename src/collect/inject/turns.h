@@ -2,7 +2,8 @@
  *
  * The basic counters matter most, so nothing else gets a turn until the program has launched only known kernels for a
  * while. The launch of a kernel that has had no turn then asks for one. A new kernel ends it, and waits until the basic
- * counters are back. This is decided here, and not by rafter, which learns of a launch up to seconds after it was made.
+ * counters are back. A loop around one kernel cannot wait that long, and gets a brief turn early (turn_rules.h). This
+ * is decided here, and not by rafter, which learns of a launch up to seconds after it was made.
  */
 #pragma once
 

@@ -218,7 +218,11 @@ static bool must_yield(const struct sampler *self, uint32_t set)
 /* The basic set is sampled until something else is due, and a further one for its turn. */
 static int sample_steadily(struct sampler *self, uint32_t set, struct error *err)
 {
-    if (!self->is_started && (configure(self, set, self->interval_ns, err) < 0 || begin(self, true, err) < 0))
+    if (!self->is_started && configure(self, set, self->interval_ns, err) < 0)
+        return -1;
+    if (set && must_yield(self, set)) /* configuring takes long, and the program may be waiting by now */
+        return 0;
+    if (!self->is_started && begin(self, true, err) < 0)
         return -1;
     for (int64_t began_ms = clock_ms(), decoded_ms = began_ms;;) {
         if (set == 0 && atomic_exchange(&self->is_recalled, false))
