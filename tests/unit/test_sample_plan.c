@@ -88,6 +88,18 @@ static void a_further_term_is_never_divided_and_always_has_the_clock(void **stat
     sample_plan_free(&plan);
 }
 
+static void the_lanes_take_a_turn_only_where_the_basic_set_lacks_them(void **state)
+{
+    (void)state;
+    const char *lanes = "sm__thread_inst_executed_pred_on_realtime.sum";
+    struct sample_plan hopper = plan_for("sm_90", (struct made_up_chip){.per_pass = 99});
+    struct sample_plan ada = plan_for("sm_89", (struct made_up_chip){.per_pass = 99});
+    assert_true(holds(&hopper.sets.items[0], lanes) && !holds(&hopper.sets.items[1], lanes));
+    assert_true(!holds(&ada.sets.items[0], lanes) && holds(&ada.sets.items[1], lanes));
+    sample_plan_free(&hopper);
+    sample_plan_free(&ada);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +107,7 @@ int main(void)
         cmocka_unit_test(an_older_cupti_gets_the_shares_of_the_peak),
         cmocka_unit_test(what_is_lacking_or_does_not_fit_is_named),
         cmocka_unit_test(a_further_term_is_never_divided_and_always_has_the_clock),
+        cmocka_unit_test(the_lanes_take_a_turn_only_where_the_basic_set_lacks_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

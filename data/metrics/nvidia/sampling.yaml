@@ -70,6 +70,7 @@ terms:
     value: sm__pipe_tensor_cycles_active_realtime.avg / sm__pipe_tensor_cycles_active_realtime.avg.peak_sustained
   sampled_active_cycles: sm__cycles_active.avg
   sampled_instructions: sm__inst_executed_realtime.sum
+  sampled_thread_instructions: none # where it is known to fit; elsewhere further_enabled_threads gives it a turn
   sampled_resident_waves:
     about: Warps summed over cycles and SMs. A launch's share of a sample can pass what the SMs hold, so it is capped.
     value: min(sm__warps_active_realtime.sum, $units * $waves_per_unit * sampled_active_cycles)
@@ -171,6 +172,7 @@ archs:
         value: >-
           each(LTS.TriageCompute.lts__t_sector_throughput.avg.pct_of_peak_sustained_elapsed / 100 * 3
           * lts__cycles_elapsed.sum)
+      sampled_thread_instructions: sm__thread_inst_executed_pred_on_realtime.sum
       sampled_l2_bytes: sector_bytes * first(lts__t_sectors.sum, l2_sectors_from_share)
       sampled_l2_hit:
         about: On an H200 this counter reads half of Nsight Compute's hit rate, and never more than 50.

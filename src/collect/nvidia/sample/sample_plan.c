@@ -93,6 +93,14 @@ static int plan_basic_set(const struct planner *planner, struct error *err)
     return status;
 }
 
+static bool are_basic(const struct sample_plan *plan, const struct names *counters)
+{
+    for (size_t i = 0; i < counters->count; i++)
+        if (names_find(&plan->sets.items[0], counters->items[i]) == NAME_ABSENT)
+            return false;
+    return true;
+}
+
 static bool place_further(const struct planner *planner, const struct names *needed)
 {
     struct sample_plan *plan = planner->plan;
@@ -116,7 +124,7 @@ static int plan_further_sets(const struct planner *planner, struct error *err)
         struct names needed = {0};
         names_add(&needed, plan->sets.items[0].items[0]); /* the clock, which shares and rates are taken against */
         status = find_needs(planner, &planner->catalog.definitions.items[i], &needed, &plan->lacking, err);
-        if (needed.count > 1 && !place_further(planner, &needed))
+        if (!are_basic(plan, &needed) && !place_further(planner, &needed))
             names_add(&plan->lacking, needed.items[1]);
         names_free(&needed);
     }
