@@ -207,13 +207,15 @@ static void list_losses(const struct ranking *ranking, const struct losses *judg
         run->utilisation.busy * run->utilisation.in_matrix_operators * run->utilisation.of_peak / 1e4;
 }
 
+/* The CPU runs ahead of the GPU, so a pause may begin several steps before the one that it delays. */
 static double paused_in(const struct stretch *stretch, const struct timed_step *step)
 {
     double paused_ns = 0;
     for (size_t i = 0; i < stretch->recording->pauses.count; i++) {
         const struct pause *pause = &stretch->recording->pauses.items[i];
-        if (pause->process == stretch->process && pause->start_ns >= step->start_ns && pause->start_ns < step->end_ns)
-            paused_ns += (double)pause->duration_ns;
+        double from_ns = (double)(pause->start_ns - step->start_ns), to_ns = from_ns + (double)pause->duration_ns;
+        if (pause->process == stretch->process)
+            paused_ns += fmax(fmin(to_ns, step_duration(step)) - fmax(from_ns, 0), 0);
     }
     return paused_ns;
 }

@@ -15,6 +15,7 @@ struct timed_step {
 struct step_cuts {
     ARRAY(struct timed_step) steps;
     bool lacks_first_wait; /* nothing ran before the first step, so the recording does not show its whole time */
+    bool is_by_waits;      /* a wait for the GPU ends each */
     const char *range;     /* the name of the range that marks them, or NULL */
 };
 

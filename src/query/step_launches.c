@@ -1,6 +1,7 @@
 /* Finds steps when no range marks them. If a kernel runs once in each step, the same kernels lie between each of its
  * launches and the next. We call that stretch a round. A kernel that runs once in each layer has equal rounds too, so
- * the longest round is taken for the step. */
+ * the longest round is taken for the step. A wait for the GPU starts rounds as a kernel does, since a step of equal
+ * layers may have nothing else that happens only once. */
 #include "query/step_cuts.h"
 
 /* A loop needs three equal rounds, which hold a third of all launches. */
@@ -23,8 +24,10 @@ struct rounds {
 
 struct search {
     const struct stretch *stretch;
-    struct rounds *by_kernel;
-    uint32_t previous, chosen;
+    struct rounds *by_kernel; /* and after the kernels', the waits' */
+    uint32_t wait, previous, chosen;
+    struct cursor calls;
+    int64_t wait_end_ns; /* of the wait that no launch has followed yet, or 0 */
     uint64_t sum;
     double kernel_ns;
     size_t launches, length;
@@ -48,36 +51,58 @@ static bool starts_round(const struct search *search, const struct placed_work *
     return work->kernel != search->previous && (!work->correlation || work->correlation != last_correlation);
 }
 
+/* 1 if a wait of the process has ended since the launch before this one started; else 0, or -1. */
+static int follows_wait(struct search *search, const struct placed_work *work, struct error *err)
+{
+    struct host_call call;
+    int status = 0;
+    while ((status = cursor_next(&search->calls, work->start_ns, &call, err)) > 0)
+        if (call.kind == HOST_SYNC &&
+            search->stretch->recording->threads.items[call.thread].process == search->stretch->process)
+            search->wait_end_ns = call.start_ns + call.duration_ns;
+    if (status < 0 || !search->wait_end_ns || search->wait_end_ns > work->start_ns)
+        return status;
+    search->wait_end_ns = 0;
+    return 1;
+}
+
+static void start_round(const struct search *search, struct rounds *rounds, const struct placed_work *work)
+{
+    uint64_t sum = search->sum - rounds->sum_at_start;
+    size_t length = rounds->has_started ? search->launches - rounds->start : 0;
+    bool repeats = length && length == rounds->last_length && sum == rounds->last_sum;
+    size_t added = !repeats ? 0 : rounds->last_repeated ? 1 : 2;
+    double round_ns = search->kernel_ns - rounds->ns_at_start;
+    double added_ns = (added ? round_ns : 0) + (added == 2 ? rounds->last_ns : 0);
+    *rounds = (struct rounds){search->sum,
+                              sum,
+                              search->launches,
+                              length,
+                              work->correlation,
+                              true,
+                              repeats,
+                              rounds->starts + 1,
+                              rounds->equal_rounds + added,
+                              rounds->equal_launches + added * length,
+                              rounds->equal_rounds ? rounds->first_equal : search->launches,
+                              search->kernel_ns,
+                              round_ns,
+                              rounds->equal_ns + added_ns};
+}
+
 static int measure_rounds(void *context, const struct placed_work *work, struct error *err)
 {
     struct search *search = context;
-    (void)err;
     if (work->kernel == NAME_ABSENT || work->process != search->stretch->process ||
         work->start_ns < search->stretch->from_ns)
         return 0;
-    struct rounds *rounds = &search->by_kernel[work->kernel];
-    if (starts_round(search, work, rounds->correlation)) {
-        uint64_t sum = search->sum - rounds->sum_at_start;
-        size_t length = rounds->has_started ? search->launches - rounds->start : 0;
-        bool repeats = length && length == rounds->last_length && sum == rounds->last_sum;
-        size_t added = !repeats ? 0 : rounds->last_repeated ? 1 : 2;
-        double round_ns = search->kernel_ns - rounds->ns_at_start;
-        double added_ns = (added ? round_ns : 0) + (added == 2 ? rounds->last_ns : 0);
-        *rounds = (struct rounds){search->sum,
-                                  sum,
-                                  search->launches,
-                                  length,
-                                  work->correlation,
-                                  true,
-                                  repeats,
-                                  rounds->starts + 1,
-                                  rounds->equal_rounds + added,
-                                  rounds->equal_launches + added * length,
-                                  rounds->equal_rounds ? rounds->first_equal : search->launches,
-                                  search->kernel_ns,
-                                  round_ns,
-                                  rounds->equal_ns + added_ns};
-    }
+    int has_waited = follows_wait(search, work, err);
+    if (has_waited < 0)
+        return -1;
+    if (has_waited)
+        start_round(search, &search->by_kernel[search->wait], work);
+    if (starts_round(search, work, search->by_kernel[work->kernel].correlation))
+        start_round(search, &search->by_kernel[work->kernel], work);
     search->previous = work->kernel;
     search->sum += scramble(work->kernel);
     search->launches++;
@@ -90,18 +115,20 @@ static size_t round_length(const struct rounds *rounds)
     return (rounds->equal_launches + rounds->equal_rounds / 2) / rounds->equal_rounds;
 }
 
-/* Among kernels with rounds of one length, the first to run is nearest to the start of the step. */
-static void choose_kernel(struct search *search, size_t kernel_count)
+/* Among kernels with rounds of one length, the first to run is nearest to the start of the step. A kernel goes
+ * before a wait, since it also starts the first step. */
+static void choose_kernel(struct search *search)
 {
     const struct rounds *best = NULL;
-    for (uint32_t kernel = 0; kernel < kernel_count; kernel++) {
+    for (uint32_t kernel = 0; kernel <= search->wait; kernel++) {
         const struct rounds *rounds = &search->by_kernel[kernel];
         if (rounds->equal_rounds < LEAST_ROUNDS || rounds->starts > STEP_LIMIT ||
             LEAST_SHARE_DIVISOR * rounds->equal_launches < search->launches ||
             LEAST_TIME_DIVISOR * rounds->equal_ns < search->kernel_ns)
             continue;
         if (!best || round_length(rounds) > search->length ||
-            (round_length(rounds) == search->length && rounds->first_equal < best->first_equal)) {
+            (round_length(rounds) == search->length && kernel != search->wait &&
+             rounds->first_equal < best->first_equal)) {
             best = rounds;
             search->chosen = kernel;
             search->length = round_length(rounds);
@@ -115,12 +142,16 @@ static int cut_rounds(void *context, const struct placed_work *work, struct erro
 {
     struct search *search = context;
     struct step_cuts *out = search->out;
-    (void)err;
     if (work->process != search->stretch->process)
         return 0;
     if (work->kernel != NAME_ABSENT && work->start_ns >= search->stretch->from_ns) {
         struct timed_step *last = out->steps.count ? &out->steps.items[out->steps.count - 1] : NULL;
-        if (work->kernel == search->chosen && starts_round(search, work, search->cut_correlation)) {
+        int starts = search->chosen == search->wait
+                         ? follows_wait(search, work, err)
+                         : work->kernel == search->chosen && starts_round(search, work, search->cut_correlation);
+        if (starts < 0)
+            return -1;
+        if (starts) {
             search->cut_correlation = work->correlation;
             int64_t cut_ns = search->busy_until_ns && search->busy_until_ns < work->start_ns ? search->busy_until_ns
                                                                                              : work->start_ns;
@@ -138,18 +169,29 @@ static int cut_rounds(void *context, const struct placed_work *work, struct erro
     return 0;
 }
 
+static int visit_all(struct search *search, int (*visit)(void *, const struct placed_work *, struct error *),
+                     struct error *err)
+{
+    search->calls = cursor_open(search->stretch, TABLE_HOST_CALLS);
+    search->previous = NAME_ABSENT;
+    search->wait_end_ns = 0;
+    int status = stretch_each_work(search->stretch, visit, search, err);
+    cursor_close(&search->calls);
+    return status;
+}
+
 int step_cuts_by_launches(const struct stretch *stretch, struct step_cuts *out, struct error *err)
 {
     size_t kernel_count = stretch->recording->kernels.count;
-    struct search search = {stretch, memory_alloc(kernel_count, sizeof(struct rounds)), NAME_ABSENT, NAME_ABSENT,
-                            .out = out};
+    struct search search = {stretch, memory_alloc(kernel_count + 1, sizeof(struct rounds)), (uint32_t)kernel_count,
+                            .chosen = NAME_ABSENT, .out = out};
     *out = (struct step_cuts){0};
-    int status = stretch_each_work(stretch, measure_rounds, &search, err);
-    choose_kernel(&search, kernel_count);
+    int status = visit_all(&search, measure_rounds, err);
+    choose_kernel(&search);
     free(search.by_kernel);
-    search.previous = NAME_ABSENT;
+    out->is_by_waits = search.chosen == search.wait;
     if (status == 0 && search.chosen != NAME_ABSENT)
-        status = stretch_each_work(stretch, cut_rounds, &search, err);
+        status = visit_all(&search, cut_rounds, err);
     struct timed_step *final = out->steps.count ? &out->steps.items[out->steps.count - 1] : NULL;
     if (final && final->launches > search.length)
         final->launches = search.length;

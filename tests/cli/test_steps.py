@@ -124,6 +124,20 @@ class Steps(StepsTest):
                     program.enqueue("kernel", name, 100)
             self.assertEqual(self.run_of(program).get("steps", {}).get("count"), count)
 
+    def test_a_wait_for_the_gpu_ends_a_step_of_equal_layers(self):
+        for waits_in_layers, launches in (False, 2 * LAYERS), (True, 2):
+            program = Program()
+            for _ in range(6):
+                for _ in range(LAYERS):
+                    program.launch("attend", 100)
+                    program.launch("project", 50)
+                    if waits_in_layers:
+                        program.sync()
+                program.sync()
+            steps = self.run_of(program)["steps"]
+            self.assertEqual(steps["launches"], launches)
+            self.assertAlmostEqual(steps["median_ns"], launches * 75e3, delta=10e3)
+
     def test_start_up_and_slow_steps(self):
         def delay(program, number):
             program.work({0: 900000, 1: 200000, 2: 9000, 8: 30000}.get(number, 0))
@@ -271,6 +285,20 @@ class Causes(StepsTest):
         self.assertEqual((run["idle"][0]["id"], run["verdict"]["bound"]), ("profiler", "gpu"))
         self.assert_close(run["idle"][0]["total_ns"], 12 * 8e6, 0.01)
         self.rafter("diff", training().save(self.scratch / "old.json"), "saved.rafter", "--fail-if", "step > +5%")
+
+    def test_a_step_that_an_earlier_pause_delays_is_not_slow(self):
+        """The host is two steps ahead when the pause begins."""
+        program = Program()
+        for number in range(12):
+            if number == 6:
+                program.now = program.gpu_free - 8000
+                pause = f"INSERT INTO pauses VALUES (0, {round(1000 * program.now)}, 30000000, 0, 'flush')"
+                program.work(30000)
+            with program.range(f"ProfilerStep#{number}"):
+                program.launch("first", 3000)
+                program.launch("second", 1000)
+        self.assertEqual(self.run_of(program)["steps"]["slow_count"], 1)
+        self.assertEqual(self.json("analyze", self.stored(program, pause))["run"]["steps"]["slow_count"], 0)
 
     def test_the_profilers_time_on_the_host_is_discounted(self):
         for fault, fixed in ("launch", None), ("sync", "unsynced"), ("input", None), (None, None):

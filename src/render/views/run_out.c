@@ -23,6 +23,11 @@ static size_t slow_steps_named(const struct run_diagnosis *run)
     return run->slow_count < SLOW_STEPS_NAMED ? run->slow_count : SLOW_STEPS_NAMED;
 }
 
+static bool names_the_profiler(const struct run_diagnosis *run)
+{
+    return run->profiler_ns > run->span_ns / 100;
+}
+
 static const char *headline(const struct run_diagnosis *run, const struct text_style *style, struct arena *arena)
 {
     const struct steps *steps = run->steps;
@@ -37,7 +42,7 @@ static const char *headline(const struct run_diagnosis *run, const struct text_s
                 !run->has_steps ? styled_time(style, run->span_ns).text
                 : count > 1     ? "each"
                                 : "it");
-    if (run->profiler_ns > run->span_ns / 100)
+    if (names_the_profiler(run))
         text_printf(&text, "; the profiler caused %s of that", styled_time(style, run->profiler_ns).text);
     text_printf(&text, ".");
     return text_finish(&text, arena);
@@ -49,6 +54,8 @@ static void describe_steps(struct text *text, const struct run_diagnosis *run, c
     const struct timed_step *all = steps->cuts.steps.items;
     if (steps->cuts.range)
         text_printf(text, "The range %s marks the steps. ", steps->cuts.range);
+    else if (steps->cuts.is_by_waits)
+        text_printf(text, "No range marks the steps, so each is taken to end where the CPU waits for the GPU. ");
     else if (steps->is_chosen) /* the chosen steps may have more launches than the sequence */
         text_printf(text, "No range marks the steps, so a repeating sequence of launches is taken as one. ");
     else
@@ -72,15 +79,17 @@ static void describe_steps(struct text *text, const struct run_diagnosis *run, c
     text_printf(text, "%s. ", run->slow_count > SLOW_STEPS_NAMED ? " and more" : "");
 }
 
-static const char *utilisation(const struct utilisation *use, const struct text_style *style, struct arena *arena)
+static const char *utilisation(const struct run_diagnosis *run, const struct text_style *style, struct arena *arena)
 {
+    const struct utilisation *use = &run->utilisation;
     struct text text = {0};
     if (!isnan(use->overall))
         text_printf(&text,
                     "Model FLOP utilisation %s = GPU busy %s x time in GEMMs, convolutions and attention %s x "
-                    "their useful rate, %s of peak.",
+                    "their useful rate, %s of peak.%s",
                     styled_percent(style, use->overall).text, styled_percent(style, use->busy).text,
-                    styled_percent(style, use->in_matrix_operators).text, styled_percent(style, use->of_peak).text);
+                    styled_percent(style, use->in_matrix_operators).text, styled_percent(style, use->of_peak).text,
+                    names_the_profiler(run) ? " This leaves out the idle time that the profiler caused." : "");
     return text_finish(&text, arena);
 }
 
@@ -94,7 +103,7 @@ struct run_sentences run_sentences(const struct run_diagnosis *run, const struct
     if (run->steps->is_part)
         text_printf(&text, "The run is long, so this rests on its middle%s. ",
                     run->has_steps ? "; --steps steady reads it all" : "; --from and --to choose another part");
-    return (struct run_sentences){headline(run, style, arena), utilisation(&run->utilisation, style, arena),
+    return (struct run_sentences){headline(run, style, arena), utilisation(run, style, arena),
                                   text_finish(&text, arena)};
 }
 
