@@ -108,7 +108,7 @@ static void check_useful(struct analysis *analysis, struct kernel_results *kerne
     const struct result *useful = kernel_result(kernel, "gap.useful"), *share = kernel_result(kernel, "gap.share");
     if (!useful || !useful->suspect)
         return;
-    note(fault, kernel, true,
+    note(fault, kernel, analysis->request.useful_flops > 0 || is_major_kernel(analysis, kernel),
          arena_printf(&analysis->results_arena, "gap.useful cannot be right (%s)", useful->suspect));
     if (share && !share->missing && useful->overall > 100)
         kernel->results[share - kernel->results].suspect = "it counts more work as useful than was executed";
@@ -138,12 +138,37 @@ static void check_zeros(struct analysis *analysis, struct kernel_results *kernel
     }
 }
 
+/* A kernel of a few microseconds can be given its neighbour's counts. A rate above the hardware's shows that it was,
+ * and then its other counts are no better. */
+static void drop_neighbours_counts(struct kernel_results *kernel)
+{
+    static const char *const keys[] = {"dram.rate", "issue.busy"};
+    bool is_misfitted = false;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct result *result = kernel_result(kernel, keys[i]);
+        is_misfitted |= result && result->is_blurred && result->is_overall_suspect;
+    }
+    if (!is_misfitted || kernel->group->long_ns >= kernel->group->total_ns / 2)
+        return;
+    for (struct result *result = kernel->results; result < kernel->results + kernel->model->outputs.count; result++)
+        if (result->output->uses_counters && !result->missing)
+            *result = (struct result){NAN,
+                                      NAN,
+                                      NAN,
+                                      NAN,
+                                      result->peak,
+                                      NAN,
+                                      .output = result->output,
+                                      .missing = "the kernel is too short for samples to tell it from its neighbours"};
+}
+
 struct faults {
     struct fault limits, clocks, zeros, durations, needs;
 };
 
 static void check_kernel(struct analysis *analysis, struct kernel_results *kernel, struct faults *faults)
 {
+    drop_neighbours_counts(kernel);
     check_limits(analysis, kernel, &faults->limits);
     check_clock(analysis, kernel, &faults->clocks);
     check_useful(analysis, kernel, &faults->needs);
@@ -191,8 +216,11 @@ void sanity_check(struct analysis *analysis, struct names *minor)
     report(analysis, &faults.zeros, minor,
            "The counters were probably off: a power-saving state, another profiler or an unsupported GPU can do that.");
     report(analysis, &faults.needs, minor,
-           "--gemm or --useful-flops probably describes another kernel, which -k can choose; else some operations were "
-           "not counted.");
+           analysis->request.useful_flops > 0
+               ? "--gemm or --useful-flops probably describes another kernel, which -k can choose; else some "
+                 "operations were "
+                 "not counted."
+               : "The kernel does only part of its operator's work, or some operations were not counted.");
     report(analysis, &faults.limits, minor,
            "Its counters probably come from passes or samples that disagree. If not, a device constant is wrong.");
 }

@@ -12,6 +12,8 @@
 static const double ESTIMATE_SHARE = 0.1;
 /* A limit is passed only by more than rounding and the skew between counters' start times. */
 static const double LIMIT_SLACK = 1.001;
+/* An estimate near its limit passes it as often as not, by its error of a few percent. */
+static const double ESTIMATE_SLACK = 1.05;
 
 struct choice {
     struct names shown, wanted;
@@ -220,11 +222,16 @@ static const char *estimate_from_flags(const struct output *output, const struct
     return NULL;
 }
 
+static bool is_over_limit(const struct result *result, double most)
+{
+    return result->overall > most * (result->estimate ? ESTIMATE_SLACK : LIMIT_SLACK);
+}
+
 static const char *check_limit(struct arena *arena, const struct result *result, double most, bool is_sampled)
 {
     if (result->output->definition->normalize && result->min < 0)
         return arena_printf(arena, "a count falls to %s", number_significant(result->min, 4).text);
-    bool throughout = result->overall > most * LIMIT_SLACK;
+    bool throughout = is_over_limit(result, most);
     /* One estimated or sampled dispatch may well overshoot; so then only the kernel's overall value is checked against
      * the limit. */
     if (!throughout && (result->estimate || is_sampled || !(result->max > most * LIMIT_SLACK)))
@@ -268,6 +275,7 @@ struct result outputs_result(struct analysis *analysis, const struct model *mode
         result.quartiles = &scan->tallies.items[tally].quartiles[output->ranked];
     result.had_company = fmax(overall.flagged[__builtin_ctz(DISPATCH_OVERLAPPED)],
                               overall.flagged[__builtin_ctz(DISPATCH_GPU_SHARED)]) > 0.5;
+    result.is_blurred = output->uses_counters && overall.flagged[__builtin_ctz(DISPATCH_BLURRED)] > ESTIMATE_SHARE;
     result.estimate = estimate_from_flags(output, &overall);
     if (!result.estimate && output->uses_counters && overall.left_out > ESTIMATE_SHARE)
         result.estimate = "it leaves out launches of other sizes, which were never sampled";
@@ -280,6 +288,6 @@ struct result outputs_result(struct analysis *analysis, const struct model *mode
             result.estimate ? arena_printf(&analysis->results_arena, "%s; %s", output->value.estimate, result.estimate)
                             : output->value.estimate;
     result.suspect = check_limit(&analysis->results_arena, &result, most, result.origins.fitted > 0);
-    result.is_overall_suspect = result.overall > most * LIMIT_SLACK || (result.suspect && result.overall < 0);
+    result.is_overall_suspect = is_over_limit(&result, most) || (result.suspect && result.overall < 0);
     return result;
 }

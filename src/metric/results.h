@@ -51,6 +51,7 @@ struct result {
     const char *estimate;              /* why it is only an estimate; else NULL */
     const char *suspect;               /* why it cannot be right; else NULL */
     bool is_overall_suspect;           /* and not only the value of some dispatches */
+    bool is_blurred;                   /* its samples also cover other kernels */
     bool had_company;                  /* other work ran beside it for most of the time that it rests on */
     const struct quartiles *quartiles; /* or NULL */
     const struct output *output;

@@ -1,10 +1,11 @@
-"""Sampled counters cover only some launches. Means must be those of all launches, whichever were covered."""
+"""What analyze makes of sampled counts, which cover only some launches and are not exact."""
 import random
 
-from harness import RafterTest
+from harness import DATA, RafterTest
 from recordings import launch, write
 
 READ, SECTORS = "dram__bytes_read.sum", "l1tex__t_sectors.sum"
+BLURRED = 1
 # The launches of one step: duration and bytes read.
 STEP = [(32_000, 40e6)] * 12 + [(91_000, 100e6)] * 24 + [(1_530_000, 2000e6)]
 
@@ -57,3 +58,36 @@ class Coverage(RafterTest):
                       " ".join(self.rafter("explain", path, "dram.read").stdout.split()))
         (explanation,) = self.json("explain", path, "dram.read")["kernels"][0]["explanations"]
         self.assertEqual(explanation["classes"][0], {"dispatches": 240, "sampled": 24, "total_ns": 240 * 91_000})
+
+
+class Limits(RafterTest):
+    """An H200's memory moves 4,814 GB/s at most."""
+
+    def analyze(self, duration, counters, *options, flags=BLURRED):
+        path = write(self.scratch / f"{len(list(self.scratch.iterdir()))}.rafter",
+                     [launch("k", duration, {"dram__bytes_write.sum": 0, **counters}, flags=flags)])
+        result = self.json("analyze", path, "-b", "dram", "shared", "gap", *options)
+        return result["kernels"][0]["metrics"], " ".join(result["warnings"])
+
+    def test_a_short_kernel_with_its_neighbours_counts_has_none(self):
+        metrics, warnings = self.analyze(900, {READ: 19e6})
+        self.assertIn("too short", metrics["dram.rate"]["missing"])
+        self.assertIn("too short", metrics["dram.read"]["missing"])
+        self.assertEqual(warnings, "")
+        self.assertEqual(self.analyze(900, {READ: 1e6})[0]["dram.read"]["overall"], 1e6)
+
+    def test_an_estimate_may_pass_its_limit_by_its_error(self):
+        for rate, flags, warns in (5000, BLURRED, False), (5000, 0, True), (6000, BLURRED, True):
+            self.assertEqual("dram.rate" in self.analyze(1e5, {READ: rate * 1e5}, flags=flags)[1], warns)
+
+    def test_useful_flops_may_pass_estimated_ones_by_their_error(self):
+        executed = 1116691496960  # by Nsight Compute
+        for useful, warns in (1.03 * executed, False), (1.15 * executed, True):
+            done = self.rafter("analyze", DATA / "nvidia/known.rafter", "-k", "hsh_320x128", "--useful-flops", useful)
+            self.assertEqual("gap.useful" in done.stderr, warns)
+
+    def test_no_more_passes_are_conflicts_than_there_were(self):
+        metrics, warnings = self.analyze(1e5, {"l1tex__data_pipe_lsu_wavefronts_mem_shared.sum": 2,
+                                               "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum": 70})
+        self.assertEqual((metrics["shared.conflicts"]["overall"], metrics["shared.bytes"]["overall"], warnings),
+                         (100, 0, ""))

@@ -219,7 +219,10 @@ metrics:
     about: >-
       Passes repeated because a bank was taken, by another thread or by data arriving from L2. In ncu,
       l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum.
-    value: l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum
+    # Samples of the two counters are divided among the kernels separately.
+    value: >-
+      min(l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum,
+      first(shared.wavefronts, l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum))
     normalize: true
 
   spill.bytes:
