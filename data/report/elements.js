@@ -18,11 +18,11 @@ function fill(node, attributes, children) {
 /* A line must not break after the dashes of a flag, or between a number and its unit. */
 const unbroken = (words) =>
   words
-    .split(/(--steps steady|\B--[a-z][a-z-]*|\d (?:%|(?:[num]?s|MHz|[kMGTP]?(?:B|FLOP)(?:\/s)?)\b))/)
+    .split(/(--steps steady|\B--[a-z][a-z-]*|\d[\d.,]{0,20} (?:%|(?:[num]?s|MHz|[kMGTP]?(?:B|FLOP)(?:\/s)?)\b))/)
     .map((part, at) => (at % 2 ? element(part[0] === '-' ? 'code' : 'span', {class: 'unbroken'}, part) : part));
 
 function element(tag, attributes, ...children) {
-  const isProse = (child) => tag === 'p' && typeof child === 'string';
+  const isProse = (child) => (tag === 'p' || tag === 'summary') && typeof child === 'string';
   const content = children.flat(Infinity).map((child) => (isProse(child) ? unbroken(child) : child));
   return fill(document.createElement(tag), attributes, content);
 }

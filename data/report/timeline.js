@@ -219,7 +219,7 @@ function timelineLimits({kept, omittedGpus, omittedThreads}) {
       `The run is too long for one page, so this one has single launches and calls only from ${from} to ${to}. To see another part, give rafter report --steps, or --from and --to.`,
     omittedGpus > 0 && `GPUs left out: ${omittedGpus}. --gpu-id or --pid chooses others.`,
     omittedThreads > 0 && `Host threads left out: the ${omittedThreads} with the fewest calls. rafter export has all.`,
-  ].map((words) => words && element('p', {class: 'note legend'}, words));
+  ].map((words) => words && element('p', {class: 'note'}, words));
 }
 
 function timelineCard(side) {
