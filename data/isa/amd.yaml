@@ -57,7 +57,8 @@ targets:
   gfx1250: {number: 0x49, register_step: 8, hazards: gfx1250}
   gfx1251: {number: 0x5a, register_step: 8}
 
-# The wait states that belong to no single matrix instruction; those that do are in data/mma/. All are LLVM 22's.
+# The wait states that belong to no single matrix instruction; those that do are in data/mma/. All are LLVM 22's,
+# but for buffer_store_overwrite, which LLVM's pull request 197267 added later.
 # overlaps: how the wait before an MFMA whose C overlaps an earlier D changes when the two differ in their inputs
 # (f64, f32, or narrow for all others). `passes` is that of the first; a change of `none` lifts the rule.
 # mfma_c_mixed: an MFMA that accumulates onto another opcode's result may need the waits of an overlap.
@@ -68,11 +69,13 @@ hazards:
     {exec_then_mfma: 4, valu_then_accvgpr_write: 2, accvgpr_write_then_c: 1, accvgpr_write_then_read: 3,
      accvgpr_read_then_memory: 2,
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
-     vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 1}
+     vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 1,
+     setreg_then_rfe: 1}
   gfx90a:
     {exec_then_mfma: 4, dot_result: 3, f64_then_fma: 2,
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 1,
+     setreg_then_rfe: 1, f64_before_memory: 2,
      overlaps: [{first: f64, second: f32, change: none}, {first: f64, second: narrow, change: none},
                 {first: f32, second: f64, change: 1}, {first: narrow, second: f64, change: 1}]}
   gfx942:
@@ -80,6 +83,7 @@ hazards:
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 2,
      sgpr_then_valu: 2, sgpr_then_carry: 2, vgpr_then_lane: 1, exec_then_lane: 4, trans_result: 1, shifted_result: 1,
+     setreg_then_rfe: 1, packed_result: 1, buffer_store_overwrite: 1,
      shifted_result_overwrite: 1, mfma_c_mixed: possible,
      overlaps: [{first: f64, second: narrow, change: none}, {first: f32, second: narrow, change: none}]}
   gfx950:
@@ -87,6 +91,7 @@ hazards:
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 2,
      sgpr_then_valu: 2, sgpr_then_carry: 2, vgpr_then_lane: 1, exec_then_lane: 4, trans_result: 1, shifted_result: 1,
+     setreg_then_rfe: 1, packed_result: 1, buffer_store_overwrite: 1,
      shifted_result_overwrite: 1, mfma_c_mixed: possible, vgpr_then_permlane: 2, exec_then_permlane: 4,
      overlaps: [{first: f64, second: narrow, change: none}, {first: f32, second: narrow, change: none},
                 {first: narrow, second: f32, passes: 2, change: -1},

@@ -30,6 +30,16 @@ static bool is_vector_memory(const struct hazard_step *step)
     return step->instruction->kind == CLASS_MEMORY;
 }
 
+static bool is_memory_or_lds(const struct hazard_step *step)
+{
+    return is_vector_memory(step) || step->instruction->kind == CLASS_SHARED;
+}
+
+static bool returns_from_trap(const struct hazard_step *step)
+{
+    return hazard_step_is(step, "s_rfe");
+}
+
 static bool is_ordinary_valu(const struct hazard_step *step)
 {
     return is_valu_or_mfma(step) && !hazard_step_is_transcendental(step);
@@ -192,11 +202,29 @@ static bool shifts_destination(const struct hazard_step *producer, const struct 
     return writes_destination(producer, consumer) && shifts_result(producer);
 }
 
-/* A buffer store whose offset is in an SGPR takes long enough by itself. */
-static bool stores_destination(const struct hazard_step *producer, const struct hazard_step *consumer)
+/* LLVM keeps op_sel_hi of the first input in the bit that elsewhere shifts the result, and pads after both alike. That
+ * entry is 1 by default in packed instructions, and 0 in mixed ones. */
+static bool packs_operand(const struct hazard_step *producer, const struct hazard_step *consumer)
 {
-    if (!is_vector_memory(producer) || hazard_step_is(producer, "image_") ||
-        (mentions(producer, "buffer_") && producer->scalars[BUFFER_OFFSET].count))
+    return writes_any_operand(producer, consumer) &&
+           (hazard_step_is(producer, "v_pk_") ? !has_modifier(producer, "op_sel_hi:[0")
+                                              : mentions(producer, "_mix") && has_modifier(producer, "op_sel_hi:[1"));
+}
+
+/* A VALU instruction never ends a path, so a producer that is one has an instruction after it. */
+static bool writes_input_before_f64_mfma(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    return writes_vector_input(producer, consumer) && text_starts_with(producer->instruction[1].mnemonic, "v_mfma_f64");
+}
+
+static bool has_scalar_offset(const struct hazard_step *step)
+{
+    return mentions(step, "buffer_") && step->scalars[BUFFER_OFFSET].count;
+}
+
+static bool stores_wide_destination(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    if (!is_vector_memory(producer) || hazard_step_is(producer, "image_"))
         return false;
     for (size_t i = 0; i < producer->operands.count; i++) {
         struct operand data = producer->operands.items[i];
@@ -204,6 +232,23 @@ static bool stores_destination(const struct hazard_step *producer, const struct 
             return true;
     }
     return false;
+}
+
+/* By the ISA guides, a buffer store whose offset is in an SGPR takes long enough by itself. */
+static bool stores_destination(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    return stores_wide_destination(producer, consumer) && !has_scalar_offset(producer);
+}
+
+static bool stores_destination_at_scalar_offset(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    return stores_wide_destination(producer, consumer) && has_scalar_offset(producer);
+}
+
+static bool sets_trap_status(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    (void)consumer;
+    return hazard_step_is(producer, "s_setreg") && has_modifier(producer, "TRAPSTS");
 }
 
 static bool sets_hardware_register(const struct hazard_step *producer, const struct hazard_step *consumer)
@@ -251,9 +296,17 @@ const struct pipeline_rule pipeline_rules[PIPELINE_RULES] = {
      PIPELINE_ONLY_LLVM, is_valu_or_mfma, shifts_destination},
     {"store_data_overwrite", "the data of a store wider than 8 bytes is overwritten before the store has read it",
      PIPELINE_GUIDE, is_valu_or_mfma, stores_destination},
+    {"buffer_store_overwrite", "the data of a wide buffer store with its offset in an SGPR is overwritten at once",
+     PIPELINE_ONLY_LLVM, is_valu_or_mfma, stores_destination_at_scalar_offset},
+    {"packed_result", "a packed or mixed-precision result is used at once", PIPELINE_ONLY_LLVM, is_valu_or_mfma,
+     packs_operand},
+    {"f64_before_memory", "only an f64 MFMA lies between a VALU write and a memory instruction that reads it",
+     PIPELINE_ONLY_LLVM, is_memory_or_lds, writes_input_before_f64_mfma},
     {"m0_write", "M0 is used before a scalar instruction has written it", PIPELINE_GUIDE, uses_m0_early, writes_m0},
     {"m0_then_buffer_load", "a buffer load to LDS follows right after a write to M0", PIPELINE_ONLY_LLVM,
      is_buffer_load_to_lds, writes_m0},
     {"setreg", "a hardware register is used before s_setreg has written it", PIPELINE_GUIDE, accesses_hardware_register,
      sets_hardware_register},
+    {"setreg_then_rfe", "a trap handler returns before s_setreg has written TRAPSTS", PIPELINE_GUIDE, returns_from_trap,
+     sets_trap_status},
 };

@@ -13,6 +13,7 @@ from isa_tools import CALLS, CLANG, ISA, llc, needs_llvm, random_kernels, run
 HAZARDS = ISA / "hazards"
 MFMA = "v_mfma_f32_16x16x16_f16 v[0:3], v[8:9], v[10:11], v[0:3]"
 STORE = "global_store_dword v20, v1, s[0:1]"
+LATER_THAN_LLVM_22 = ("mfma_c_mixed", "buffer_store_overwrite")
 PAIR = ("producer_line", "consumer_line", "required", "present")
 FORMATS = {"f8": 0, "f6": 2, "f4": 4}
 # A longer search: RAFTER_TEST_KERNELS=400 python3 -m unittest test_isa_lint
@@ -110,7 +111,7 @@ class LintTest(RafterTest):
         done = subprocess.run([RAFTER, "isa", *argv, "--lint", "--strict", "--format", "json"], cwd=self.scratch,
                               capture_output=True, env=self.environment())
         self.assertIn(done.returncode, (0, 3), done.stderr)
-        return [row for row in json.loads(done.stdout)["findings"] if row["rule"] != "mfma_c_mixed"]
+        return [row for row in json.loads(done.stdout)["findings"] if row["rule"] not in LATER_THAN_LLVM_22]
 
     def llvm_findings_in(self, listing):
         (self.scratch / "k.s").write_text(listing)

@@ -42,7 +42,14 @@ INSTRUCTIONS = [
     "S_SETREG_B32 $sgpr22, 1, implicit-def $mode, implicit $mode",
     "$sgpr23 = S_GETREG_B32 1, implicit $mode",
     "$sgpr23 = S_GETREG_B32 2, implicit $mode",
+    "S_SETREG_B32 $sgpr22, 3, implicit-def $mode, implicit $mode",
+    "S_RFE_B64 $sgpr2_sgpr3",
+    "$vgpr4 = V_PK_ADD_U16 8, $vgpr1, 0, $vgpr2, 0, 0, 0, 0, 0" + V,
+    "$vgpr4 = V_PK_ADD_U16 0, $vgpr4, 8, $vgpr2, 0, 0, 0, 0, 0" + V,
+    "$vgpr4 = V_FMA_MIX_F32 8, $vgpr1, 0, $vgpr2, 0, $vgpr3, 0, 0, 0" + V,
+    "$vgpr4 = V_FMA_MIX_F32 0, $vgpr1, 8, $vgpr2, 0, $vgpr3, 0, 0, 0" + V,
 ]
+F64_MFMA = "$vgpr20_vgpr21 = V_MFMA_F64_4X4X4F64_vgprcd_e64 $vgpr22_vgpr23, $vgpr22_vgpr23, 0, 0, 0, 0" + V
 PERMLANE = "$vgpr4, $vgpr9 = V_PERMLANE32_SWAP_B32_e32 $vgpr4, $vgpr9" + V
 # gfx1250: the builtin, the types of A, B and D
 WMMAS = [("wmma_f32_16x16x32_f16(0, A, 0, B, 0, D, 0, 0)", "h16", "h16", "f8"),
@@ -65,13 +72,18 @@ class RulesTest(RafterTest):
     def test_every_pair_needs_what_llc_inserts(self):
         for arch in ["gfx908", "gfx90a", "gfx942", "gfx950"]:
             pairs = list(itertools.product(INSTRUCTIONS + [PERMLANE] * (arch == "gfx950"), repeat=2))
+            if arch != "gfx908":
+                pairs += [(f"{INSTRUCTIONS[0]}\n    {F64_MFMA}", second)
+                          for second in [*INSTRUCTIONS, "DS_WRITE_B32_gfx9 $vgpr4, $vgpr1, 0, 0" + V]]
             (self.scratch / "k.mir").write_text("".join(
                 f"---\nname: k{i}\nbody: |\n  bb.0:\n    {first}\n    {second}\n    S_ENDPGM 0\n...\n"
                 for i, (first, second) in enumerate(pairs)))
             listing = llc(arch, self.scratch / "k.mir", "-mattr=-xnack")
             padding = {name: sum(int(n) + 1 for n in re.findall(r"s_nop (\d+)", body))
                        for name, body in re.findall(r"^(k\d+):(.*?)s_endpgm", listing, re.S | re.M)}
-            self.assertEqual(self.lint(listing, arch=arch, status=0, flags=["--strict"]), [])
+            later = self.lint(listing, arch=arch, status=3 if arch in ("gfx942", "gfx950") else 0, flags=["--strict"])
+            self.assertLessEqual({row["rule"] for row in later}, {"buffer_store_overwrite"})
+            padding.update((row["kernel"], padding[row["kernel"]] + 1) for row in later)
             found = {row["kernel"]: int(row["inserts"])
                      for row in self.lint(re.sub(r"s_nop \d+", "", listing), arch=arch, flags=["--strict"])}
             self.assertEqual([(pairs[int(name[1:])], waits, found.get(name, 0)) for name, waits in padding.items()
@@ -118,7 +130,7 @@ class RulesTest(RafterTest):
 
     def test_a_mixed_accumulator_is_possible_while_llvm_does_not_pad_it(self):
         [row] = self.csv("isa", ISA / "mixed-mfma-accumulator.s", "--lint")
-        # The CDNA 4 guide's figure for an overlapping C after four passes.
+        # The CDNA 4 guide's figure for an overlapping C after four passes, which llc writes as s_nop 5.
         self.assertEqual((row["rule"], row["certainty"], row["required"]), ("mfma_c_mixed", "possible", "6"))
 
     def test_only_a_certain_hazard_fails_unless_strict(self):
@@ -144,6 +156,8 @@ class RulesTest(RafterTest):
     def test_what_only_llvm_pads_is_left_to_strict(self):
         for lines in [["v_cmp_eq_u32 vcc, 0, v1", "v_addc_co_u32 v2, vcc, 0, v2, vcc"],
                       ["v_mov_b32 v3, 0", "v_add_f32 v2, v1, v3 row_shr:1"],
+                      ["v_pk_add_f16 v1, v2, v3", "v_mov_b32 v4, v1"],
+                      ["buffer_store_dwordx4 v[4:7], off, s[0:3], s8", "v_mov_b32 v7, 0"],
                       ["s_mov_b32 m0, s4", "buffer_load_dword v1, s[0:3], 0 offen lds"]]:
             self.assertEqual(self.lint(*lines, status=0), [])
             self.assertEqual([row["certainty"] for row in self.lint(*lines, flags=["--strict"])], ["possible"])
