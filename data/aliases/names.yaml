@@ -83,11 +83,21 @@ renamed:
   Bypass Req: Bypasss Req
   vL1D Cache Utilization: Utilization
   L2 Cache Utilization: Utilization
+  Matrix Ops: MFMA
 added:
   CU Utilization: units.busy
+  Flat Read: address.flat.reads
+  Flat Write: address.flat.writes
+  Flat Atomic: address.flat.atomics
+  Buffer Read: address.buffer.reads
+  Buffer Write: address.buffer.writes
+  Buffer Atomic: address.buffer.atomics
+  IL1_L2 Read BW: icache.l2.rate
+  L2-Fabric Read BW: dram.read.rate
+  L2-Fabric Write and Atomic BW: dram.write.rate
 
 # For --ids RELEASE: how each release's tables differ from those of the one before, starting from 3.3. A row is added at
-# its table's end, or `before` another. A change with neither `add` nor `drop` leaves the whole table without ids.
+# its table's end, or `before` another. `rows` replaces the whole table; an empty list leaves it without ids.
 releases:
   - names: ["3.3"]
     changes: []
@@ -98,12 +108,21 @@ releases:
       - {table: 11.2, add: Dual-issue VALU Utilization, before: VALU Co-Issue Efficiency}
   - names: ["3.11", latest]
     caution: >-
-      the ids of 3.11 were pieced together from its changelog and single tables, and those of 3.1, 11.1 and 11.3 (on gfx950
-      also 2.1) are left out. Check the names of the rows, or give --ids the folder of your ROCm
+      the ids of 3.11 were pieced together from its changelog and single tables. Table 3.1 has ids only on gfx940 to
+      gfx942, and 2.1, 11.1 and 11.3 have none on gfx950. Check the names of the rows, or give --ids the folder of your ROCm
     changes:
       - {table: 2.1, drop: VALU IOPs}
       - {table: 2.1, drop: Active CUs}
-      - {table: 2.1, only: [gfx950]}
-      - {table: 3.1}
-      - {table: 11.1}
-      - {table: 11.3}
+      - {table: 11.1, drop: VALU IOPs}
+      - table: 3.1
+        only: [gfx940, gfx941, gfx942]
+        rows: [Wavefront Occupancy, VGPR, SGPR, LDS Allocation, Scratch Allocation, Workgroups, Flat Read, Flat Write,
+          Flat Atomic, Buffer Read, Buffer Write, Buffer Atomic, LDS Req, LDS Util, VL1 Hit, VL1 Coalesce,
+          VL1_L2 Read BW, VL1_L2 Write BW, VL1_L2 Atomic BW, sL1D Rd, sL1D Hit, sL1D_L2 Read BW, IL1 Fetch, IL1 Hit,
+          IL1_L2 Read BW, L2 Hit, L2-Fabric Read BW, L2-Fabric Write and Atomic BW, Estimated HBM Read BW,
+          Estimated HBM Write and Atomic BW]
+      - {table: 3.1, rows: [], only: [gfx908, gfx90a, gfx950]}
+      # Some branches have a row for MXFP8 after FP8, and the changelog does not say whether 3.11 does.
+      - {table: 2.1, rows: [], only: [gfx950]}
+      - {table: 11.1, rows: [], only: [gfx950]}
+      - {table: 11.3, rows: [], only: [gfx950]}

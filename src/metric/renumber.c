@@ -132,6 +132,7 @@ static void apply_change(struct renumbering *work, const struct node *change)
     const char *id = node_text(change, "table", ""), *add = node_text(change, "add", NULL);
     const char *drop = node_text(change, "drop", NULL), *before = node_text(change, "before", NULL);
     struct alias *rows = work->rows.items, *end = rows + work->rows.count;
+    const struct node *whole = node_get(change, "rows");
     size_t position = 0;
     work->rows.items = NULL;
     work->rows.count = work->rows.capacity = 0;
@@ -140,6 +141,8 @@ static void apply_change(struct renumbering *work, const struct node *change)
             *ARRAY_PUSH(work->rows) = *row;
             continue;
         }
+        for (; whole && position < whole->count; position++)
+            add_row(work, id, position, whole->children[position].text);
         if (before && is_same_name(row->name, before))
             add_row(work, id, position++, add);
         if (add || (drop && !is_same_name(row->name, drop))) {

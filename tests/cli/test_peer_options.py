@@ -86,12 +86,16 @@ class Names(RafterTest):
         self.assertIn("--list-sets", self.rafter("profile", "--set", "lds", "--", "true", status=2).stderr)
 
     def test_ids_of_a_named_release(self):
-        """From a database that 3.5.0 wrote for an MI350, and from the sets of metrics that later releases list."""
+        """From a database that 3.5.0 wrote for an MI350, and from later releases' tables and sets of metrics."""
         for release, arch, expected in [
                 ("3.5", "gfx950", {"2.1.9": "units.active", "2.1.33": "units.busy", "11.2.3": "vector.busy",
                                    "11.2.4": None, "11.2.5": "vector.dual_issue", "11.2.12": "scalar.memory_latency"}),
                 ("latest", "gfx942", {"2.1.1": "flops.matrix.f8.rate", "2.1.15": "shared.theoretical.rate",
-                                      "11.2.4": "issue.memory_busy", "17.1.0": "l2.busy", "3.1.0": None}),
+                                      "11.2.4": "issue.memory_busy", "17.1.0": "l2.busy",
+                                      "11.1.1": "flops.matrix.f8.rate", "11.1.6": "ops.matrix.i8.rate", "11.1.7": None,
+                                      "11.3.1": "ops", "3.1.1": "launch.registers", "3.1.6": "address.flat.reads",
+                                      "3.1.16": None, "3.1.25": "l2.hit", "3.1.27": "dram.write.rate", "3.1.30": None}),
+                ("latest", "gfx950", {"2.1.2": None, "3.1.1": None, "11.2.6": "issue.memory_busy"}),
                 ("3.11", "gfx90a", {"2.1.1": "flops.matrix.bf16.rate", "2.1.15": "shared.conflicts.per_access"})]:
             keys = {id: row["key"] for row in self.csv("metrics", arch, "--ids", release) for id in row["ids"].split()}
             self.assertEqual({id: keys.get(id) for id in expected}, expected)
