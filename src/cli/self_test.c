@@ -1,7 +1,9 @@
 #include "cli/self_test.h"
 
+#include <gnu/libc-version.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "base/archive.h"
 #include "base/clock.h"
@@ -158,7 +160,10 @@ int self_test_run(const char *archive_path, bool replace, struct checkup *checku
         return -1;
     }
     test.scratch = scratch;
-    text_printf(&test.summary, "rafter " RAFTER_VERSION "\n");
+    struct utsname system = {0};
+    (void)uname(&system);
+    text_printf(&test.summary, "rafter " RAFTER_VERSION "\nsystem: %s %s %s, %s, glibc %s\n", system.sysname,
+                system.release, system.machine, system.version, gnu_get_libc_version());
     log_info("the self-test takes some minutes, and at most %d. Ctrl-C ends it and keeps what it has",
              LIMIT_SECONDS / 60);
     test.start_ns = clock_monotonic_ns();

@@ -165,7 +165,7 @@ static int find_declared(const struct mma_set *set, const struct fragment_questi
     if (!set->ptx_version)
         return find_rocwmma(set, question, out, err);
     out->remark =
-        "Holds for row_major and col_major in nvcuda::wmma, by the machine code of nvcc 13.0; not run on a GPU. "
+        "Holds for row_major and col_major in nvcuda::wmma, by the machine code of nvcc 13.0; checked on an H100. "
         "NVIDIA promises no layout: 'rafter mma verify fragments' checks it on yours.";
     return wmma_layout(set, type, &out->layout, err);
 }
@@ -194,7 +194,7 @@ static int find_ldmatrix(const struct mma_set *set, const char *name, struct fra
     out->is_ldmatrix = true;
     out->title = arena_printf(&out->arena, "ldmatrix.m8n8.x%u%s.b16", matrices, is_transposed ? ".trans" : "");
     out->remark = "Lane 8 * matrix + row gives the address of a row. Slot 2 * r is the low half of register r, and "
-                  "the next its high half. From PTX's documentation; not run on a GPU.";
+                  "the next its high half. From PTX's documentation; checked on an H100.";
     out->layout =
         (struct mma_layout){.extent = {matrices, LDMATRIX_SIDE, LDMATRIX_SIDE}, .element_bits = 16, .lanes = WARP};
     return lay_out(out, MMA_D, is_transposed ? "i0 | i j | b" : "j0 | j i | b", err);

@@ -1,6 +1,7 @@
 """calibrate and doctor --self-test on AMD. The stand-in's counts come from the kernels' real machine code."""
 import collections
 import re
+import platform
 import subprocess
 import tarfile
 import unittest
@@ -156,6 +157,9 @@ class WithoutGpu(RafterTest):
                          "self_test.gpu +problem")
         with tarfile.open(self.scratch / "a.tgz") as archive:
             self.assertEqual(archive.getnames(), ["rafter-self-test/doctor.txt", "rafter-self-test/summary.txt"])
+            summary = archive.extractfile("rafter-self-test/summary.txt").read().decode()
+        for fact in platform.release(), platform.machine(), " ".join(platform.libc_ver()):
+            self.assertIn(fact, summary)
         self.assertIn("--force", self.rafter("doctor", "--self-test", "-o", "a.tgz", env=no_gpu, status=1).stderr)
         self.assertIn("--self-test", self.rafter("doctor", "-o", "b.tgz", status=2).stderr)
 
