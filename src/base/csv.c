@@ -1,6 +1,5 @@
 #include "base/csv.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -159,13 +158,16 @@ void csv_close(struct csv *csv)
 
 static int fold(char byte)
 {
-    return byte == ' ' || byte == '-' ? '_' : tolower((unsigned char)byte);
+    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte == ' ' || byte == '-' ? '_' : byte;
 }
 
 size_t csv_column(const struct csv *csv, const char *name)
 {
+    int first = fold(*name);
     for (size_t column = 0; column < csv->column_count; column++) {
         const char *a = csv->columns[column], *b = name;
+        if (fold(*a) != first)
+            continue;
         while (*a && fold(*a) == fold(*b))
             a++, b++;
         if (!*a && !*b)

@@ -13,9 +13,10 @@ static int read_head(struct probe *probe, struct error *err)
     struct gzip_reader *file = NULL;
     if (gzip_open(probe->path, &file, err) < 0)
         return -1;
-    char *bytes = memory_alloc(PROBE_HEAD_BYTES + 1, 1);
+    char *bytes = memory_resize(NULL, PROBE_HEAD_BYTES + 1, 1);
     size_t size = 0;
     int status = gzip_read(file, bytes, PROBE_HEAD_BYTES, &size, err);
+    bytes[size] = '\0';
     size_t mark = text_starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     if (status == 0)
         text_append(&probe->head, bytes + mark, size - mark);
