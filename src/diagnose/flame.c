@@ -124,11 +124,9 @@ static uint32_t origin_of(struct tree *tree, enum grouping by, struct cell_key k
 
 static void add_cell(struct tree *tree, enum grouping by, const struct cell *cell)
 {
-    static const char *const copy_names[] = {"copy to the GPU",   "copy to the host", "copy within the GPU",
-                                             "copy between GPUs", "memset",           "other copy"};
     struct flame_node leaf = {origin_of(tree, by, cell->key), .kind = cell->key.kind};
     if (leaf.kind == FLAME_COPY) {
-        leaf.name = copy_names[cell->key.id];
+        leaf.name = copy_kind_titles[cell->key.id];
     } else {
         leaf.group = &tree->diagnosis->analysis.selection.groups.items[cell->key.id];
         leaf.kernel = tree->kernel_of[cell->key.id];

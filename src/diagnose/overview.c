@@ -7,6 +7,8 @@
 
 const char *const copy_kind_names[COPY_OTHER + 1] = {"to_device",       "to_host", "on_device",
                                                      "between_devices", "fill",    "other"};
+const char *const copy_kind_titles[COPY_OTHER + 1] = {"copy to the GPU",   "copy to the host", "copy within the GPU",
+                                                      "copy between GPUs", "memset",           "other copy"};
 
 static void find_timelines(const struct selection *selection, struct arena *arena, struct overview *overview)
 {

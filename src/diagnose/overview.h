@@ -4,7 +4,8 @@
 #include "diagnose/ranges.h"
 #include "metric/analysis.h"
 
-extern const char *const copy_kind_names[COPY_OTHER + 1];
+extern const char *const copy_kind_names[COPY_OTHER + 1];  /* for programs: to_device */
+extern const char *const copy_kind_titles[COPY_OTHER + 1]; /* for people: copy to the GPU */
 
 struct copy_total {
     size_t count;

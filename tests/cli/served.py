@@ -1,12 +1,11 @@
 """A long-running program on the mock GPU, and `rafter attach` on it. Tests wait for states, never for a time."""
 import fcntl
-import shutil
 import signal
 import subprocess
 import sys
 import time
 
-from harness import RAFTER, SOURCE
+from harness import RAFTER
 from test_profile import StandInTest
 
 # It runs each line of its input as Python, and prints the result.
@@ -40,11 +39,6 @@ for line in sys.stdin:
 """
 
 
-def line_of(comment):
-    (number,) = (number for number, text in enumerate(SERVER.splitlines(), 1) if text.endswith(f"# {comment}"))
-    return number
-
-
 class ServedTest(StandInTest):
     def spawn(self, command, env=None, **options):
         options = {"stderr": subprocess.PIPE, **options}
@@ -55,12 +49,8 @@ class ServedTest(StandInTest):
         return process
 
     def serve(self, *options, wrapper=(RAFTER, "profile"), env=None, python=sys.executable, **settings):
-        packages = self.scratch / "site-packages"  # so that the mock's functions are not taken for the user's code
-        packages.mkdir(exist_ok=True)
-        shutil.copy(SOURCE / "tests" / "standins" / "nvidia" / "gpu.py", packages)
-        (self.scratch / "train.py").write_text(SERVER)
         self.server = self.spawn([*wrapper, *options, python, "-S", "train.py"],
-                                 {"PYTHONPATH": str(packages), **(env or {})}, **settings)
+                                 {**self.write_script(SERVER), **(env or {})}, **settings)
         return self.server
 
     def serve_asleep(self, *options, first="start(0)", **settings):

@@ -1,10 +1,8 @@
 """Checks of Python stacks, for any interpreter, with the mock driver. The program itself writes what `traceback` says
 at each launch, and rafter must agree with all of it."""
 import json
-import shutil
 import textwrap
 
-from harness import SOURCE
 from test_profile import StandInTest
 
 SAMPLE = 6
@@ -23,17 +21,8 @@ class StackTest(StandInTest):
     python = None
 
     def record_script(self, source, *options, env=None):
-        self.source = source
-        (self.scratch / "train.py").write_text(source)
-        packages = self.scratch / "site-packages"  # so that the mock's functions are not taken for the user's code
-        packages.mkdir(exist_ok=True)
-        shutil.copy(SOURCE / "tests" / "standins" / "nvidia" / "gpu.py", packages)
         return self.rafter("profile", "--no-roof", "--force", "--mode", "trace", *options, "--", self.python,
-                           "train.py", env={"PYTHONPATH": str(packages), **(env or {})})
-
-    def line(self, comment):
-        (number,) = (at for at, text in enumerate(self.source.splitlines(), 1) if text.endswith(f"# {comment}"))
-        return number
+                           "train.py", env={**self.write_script(source), **(env or {})})
 
     def stacks(self):
         """By location: the file, line and function of each frame, from the innermost."""

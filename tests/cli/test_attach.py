@@ -12,7 +12,7 @@ from pathlib import Path
 
 from harness import BUILD, RAFTER
 from sampled import KINDS, NO_DISASSEMBLER
-from served import ServedTest, line_of
+from served import ServedTest
 from test_host_calls import KERNELS
 from test_profile import ONE_KERNEL, STANDINS, needs_standins
 
@@ -39,7 +39,7 @@ class Contents(ServedTest):
         self.assert_close(kernels["gemm"]["metrics"]["dram.read"]["overall"], 500 * 4e6, 0.05)
         self.assert_close(kernels["add"]["metrics"]["dram.read"]["overall"], 3000 * 2e6, 0.05)
         self.assertEqual(self.query("SELECT count(*) FROM dispatches WHERE flags & 4"), [(0,)])
-        self.assertEqual(set(self.query(KERNELS)), {(name, line_of(name)) for name in ("gemm", "add")})
+        self.assertEqual(set(self.query(KERNELS)), {(name, self.line(name)) for name in ("gemm", "add")})
         self.assertGreater(self.json("analyze", "profile.rafter")["run"]["steps"]["count"], 10)
         self.assertIn("train.py", self.properties()["command"])
         self.assertFalse({"partial", "exit_status"} & set(self.properties()))
@@ -118,7 +118,7 @@ class Contents(ServedTest):
             self.serve_asleep(*options, first=f"start(0), {LOAD}, (graph := {graph})")
             for _ in range(2):
                 errors = self.record("driver.standin_replay(graph)", "--mode", "trace")
-                self.assertEqual(("node", line_of("node")) in self.query(KERNELS), is_kept)
+                self.assertEqual(("node", self.line("node")) in self.query(KERNELS), is_kept)
                 self.assertEqual(self.query("SELECT count(*) FROM attachments"), [(is_kept,)])
                 self.assertEqual("--keep-graphs" in errors, not is_kept)
             self.assertEqual(self.ask("sync() or driver.standin_is_attached()"), is_kept)

@@ -37,17 +37,8 @@ LOOP = """
 
 class HostTest(StandInTest):
     def record(self, text, *options, env=None):
-        self.source = PRELUDE + textwrap.dedent(text)
-        (self.scratch / "train.py").write_text(self.source)
-        packages = self.scratch / "site-packages"  # so that the mock's functions are not taken for the user's code
-        packages.mkdir(exist_ok=True)
-        shutil.copy(SOURCE / "tests" / "standins" / "nvidia" / "gpu.py", packages)
         return self.rafter("profile", "--no-roof", "--force", *options, "--", sys.executable, "-S", "train.py",
-                           env={"PYTHONPATH": str(packages), **(env or {})})
-
-    def line(self, comment):
-        (number,) = (number for number, text in enumerate(self.source.splitlines(), 1) if text.endswith(f"# {comment}"))
-        return number
+                           env={**self.write_script(PRELUDE + textwrap.dedent(text)), **(env or {})})
 
 
 @needs_standins

@@ -1,5 +1,6 @@
 """`rafter profile` from end to end, with the real injected library and stand-ins for NVIDIA's libraries."""
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -28,6 +29,20 @@ class StandInTest(RafterTest):
     def program(self, text):
         prelude = "import os, signal, sys, time\nimport gpu\nfrom gpu import start, launch, wait\n"
         return ["--", sys.executable, "-S", "-c", prelude + textwrap.dedent(text)]
+
+    def write_script(self, source):
+        """Writes train.py, and gives the environment that it needs."""
+        self.source = source
+        (self.scratch / "train.py").write_text(source)
+        packages = self.scratch / "site-packages"  # so that the mock's functions are not taken for the user's code
+        packages.mkdir(exist_ok=True)
+        shutil.copy(SOURCE / "tests" / "standins" / "nvidia" / "gpu.py", packages)
+        return {"PYTHONPATH": str(packages)}
+
+    def line(self, comment):
+        """The number of train.py's line that ends with this comment."""
+        (number,) = (at for at, text in enumerate(self.source.splitlines(), 1) if text.endswith(f"# {comment}"))
+        return number
 
     def profile(self, text, *options, **settings):
         return self.rafter("profile", "--no-roof", *options, *self.program(text), **settings)
