@@ -1,13 +1,12 @@
 """What `rafter profile` records of the host on NVIDIA, from end to end on the mock driver. The machine may be busy, so
 no check here needs anything to be quick."""
 import random
-import shutil
 import struct
 import subprocess
 import sys
 import textwrap
 
-from harness import RAFTER, SOURCE
+from harness import RAFTER
 from test_profile import StandInTest, needs_standins
 
 LAUNCH, COPY, SYNC, ALLOCATION, COMPILE = range(5)
