@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 enum { MOST_PARTS = 6, LONGEST_K = 1024, WIDEST_LOAD_BITS = 128, LDMATRIX_SIDE = 8, WARP = 32 };
+enum { PIECE_SIDE = 16, WIDEST_SIDE = 256 };
 
 static const struct mma_type *type_named(const char *name)
 {
@@ -53,7 +54,9 @@ static size_t split_arguments(const char *text, struct arena *arena, const char 
     return count;
 }
 
-static int read_declaration(const char *text, struct arena *arena, struct fragment_type *out, struct error *err)
+/* `order` is "row_major", "col_major" or empty. */
+static int read_declaration(const char *text, struct arena *arena, struct fragment_type *out, const char **order,
+                            struct error *err)
 {
     const char *parts[MOST_PARTS] = {0};
     size_t count = split_arguments(text, arena, parts);
@@ -75,6 +78,7 @@ static int read_declaration(const char *text, struct arena *arena, struct fragme
             "a type and perhaps row_major or col_major, as in matrix_a,16,16,16,half,row_major; not '%s'",
             LONGEST_K, text);
     out->type = type_named(parts[4]);
+    *order = count == MOST_PARTS ? parts[5] : "";
     return out->type ? 0 : error_usage(err, "'%s' is no type of a fragment's, such as half or float", parts[4]);
 }
 
@@ -126,44 +130,82 @@ static int lay_out_input(const struct fragment_type *wanted, unsigned lanes, boo
                    arena_printf(&out->arena, "%s | %c k | %s", low ? low : "k", is_a ? 'i' : 'j', low ? "k" : ""), err);
 }
 
-static int find_rocwmma(const struct mma_set *set, const struct fragment_question *question, struct fragment *out,
-                        struct error *err)
+/* Widens one axis of a piece's layout to `size`: each row or column becomes a run of neighbours, one from each piece,
+ * and a lane's slots take in all the pieces. */
+static void interleave(struct mma_layout *layout, enum mma_axis axis, unsigned size, bool is_fastest)
 {
-    const struct fragment_type wanted = out->type;
+    unsigned added = (unsigned)__builtin_ctz(size / PIECE_SIDE);
+    struct mma_bits *slots = &layout->slot_bits, *both[] = {&layout->lane_bits, slots};
+    for (size_t part = 0; part < COUNT_OF(both); part++)
+        for (struct mma_bit *bit = both[part]->items; bit < both[part]->items + both[part]->count; bit++)
+            bit->bit = (uint8_t)(bit->bit + (bit->axis == axis ? added : 0));
+    unsigned at = is_fastest ? 0 : slots->count;
+    memmove(slots->items + at + added, slots->items + at, (slots->count - at) * sizeof *slots->items);
+    for (unsigned i = 0; i < added; i++)
+        slots->items[at + i] = (struct mma_bit){(uint8_t)axis, (uint8_t)i};
+    slots->count += added;
+    layout->slots <<= added;
+    layout->extent[axis] = size;
+}
+
+static bool depends_on_order(const struct fragment_type *type)
+{
+    return type->use != MMA_D && (type->use == MMA_A ? type->m : type->n) > PIECE_SIDE;
+}
+
+/* rocWMMA 2 makes a wider fragment of 16 x 16 pieces. An input keeps its elements in the order of memory; an
+ * accumulator keeps each piece whole, with B's pieces changing faster than A's. */
+static int widen(struct fragment *out, const char *order, struct error *err)
+{
+    const struct fragment_type *type = &out->type;
+    if (type->use != MMA_A)
+        interleave(&out->layout, MMA_COLUMN, type->n, type->use == MMA_B && strcmp(order, "row_major") == 0);
+    if (type->use != MMA_B)
+        interleave(&out->layout, MMA_ROW, type->m, type->use == MMA_A && strcmp(order, "col_major") == 0);
+    return *order || !depends_on_order(type) ? 0 : error_usage(err, "this fragment needs row_major or col_major");
+}
+
+static int find_rocwmma(const struct mma_set *set, const struct fragment_question *question, const char *order,
+                        struct fragment *out, struct error *err)
+{
+    struct fragment_type piece = out->type;
+    bool is_old = question->release && strcmp(question->release, "1.6") == 0;
+    bool is_wide = piece.m > PIECE_SIDE || piece.n > PIECE_SIDE;
+    if (piece.m < PIECE_SIDE || piece.n < PIECE_SIDE || piece.m > WIDEST_SIDE || piece.n > WIDEST_SIDE)
+        return error_usage(err, "rafter knows rocWMMA's fragments with M and N from %d to %d", PIECE_SIDE, WIDEST_SIDE);
+    if (!is_old)
+        piece.m = piece.n = PIECE_SIDE;
     const struct mma_instruction *instruction = NULL;
-    if (find_instruction(set, &wanted, &instruction, err) < 0)
+    if ((question->release || !is_wide) && find_instruction(set, &piece, &instruction, err) < 0)
         return -1;
-    bool is_old = question->release && strcmp(question->release, "1.6") == 0, is_known_in_2 = wanted.m == 16;
-    bool is_alike = is_known_in_2 && (wanted.use == MMA_D || wanted.m * wanted.k * wanted.type->bits <=
-                                                                 instruction->wave_size * WIDEST_LOAD_BITS);
-    if (!is_known_in_2 && !is_old)
-        return error_usage(err,
-                           "rafter knows %u x %u fragments only for rocWMMA 1.6 (ROCm 6.3), with --rocwmma 1.6; "
-                           "rocWMMA 2 interleaves 16 x 16 pieces instead",
-                           wanted.m, wanted.n);
+    bool is_alike = !is_wide && (piece.use == MMA_D ||
+                                 piece.m * piece.k * piece.type->bits <= instruction->wave_size * WIDEST_LOAD_BITS);
     if (!is_alike && !question->release)
         return error_usage(err, "this fragment lies differently in rocWMMA 1.6 (ROCm 6.3) and 2 (ROCm 7); "
                                 "give --rocwmma 1.6 or --rocwmma 2");
     out->remark = arena_printf(&out->arena,
-                               "Holds for row_major and col_major in rocWMMA %s, by its source; not run on a GPU. "
+                               "Holds for %s in rocWMMA %s, by its source; not run on a GPU. "
                                "rocWMMA promises no layout, and other releases may differ.",
+                               !is_old && depends_on_order(&out->type) ? order : "row_major and col_major",
                                is_alike ? "1.6 and 2" : question->release);
-    if (wanted.use != MMA_D)
-        return lay_out_input(&wanted, instruction->wave_size, is_old, out, err);
-    out->layout = mma_layout_of(instruction, MMA_D);
-    return 0;
+    if (piece.use == MMA_D)
+        out->layout = mma_layout_of(instruction, MMA_D);
+    else if (lay_out_input(&piece, instruction->wave_size, is_old, out, err) < 0)
+        return -1;
+    return is_old ? 0 : widen(out, order, err);
 }
 
 static int find_declared(const struct mma_set *set, const struct fragment_question *question, struct fragment *out,
                          struct error *err)
 {
     const struct fragment_type *type = &out->type;
-    if (read_declaration(question->name, &out->arena, &out->type, err) < 0)
+    const char *order = "";
+    if (read_declaration(question->name, &out->arena, &out->type, &order, err) < 0)
         return -1;
     out->title = arena_printf(&out->arena, "fragment<%s, %u, %u, %u, %s>", fragment_uses[type->use], type->m, type->n,
                               type->k, type->type->name);
     if (!set->ptx_version)
-        return find_rocwmma(set, question, out, err);
+        return find_rocwmma(set, question, order, out, err);
     out->remark =
         "Holds for row_major and col_major in nvcuda::wmma, by the machine code of nvcc 13.0; checked on an H100. "
         "NVIDIA promises no layout: 'rafter mma verify fragments' checks it on yours.";

@@ -1,4 +1,5 @@
 """rafter mma fragment."""
+import itertools
 import unittest
 
 from harness import DATA, RafterTest
@@ -53,6 +54,30 @@ class FragmentTest(RafterTest):
         found = self.elements("gfx942", "matrix_b,16,16,64,half,col_major", "--rocwmma", "2")
         self.assertEqual(found, {(lane, i): (lane // 16 * 16 + i, lane % 16) for lane in range(64) for i in range(16)})
 
+    def test_rocwmma_2_interleaves_wide_inputs(self):
+        """As its loaders step: each lane takes a tile of side / 16 by K / groups, in the order of memory."""
+        for arch, lanes, m, n, k in [("gfx942", 64, 32, 64, 16), ("gfx1201", 32, 64, 16, 32),
+                                     ("gfx1100", 32, 32, 32, 16)]:
+            for use, side, along_k in ("matrix_a", m, "row_major"), ("matrix_b", n, "col_major"):
+                for order in "row_major", "col_major":
+                    wide, deep = side // 16, k * 16 // lanes
+                    tile = sorted(itertools.product(range(wide), range(deep)),
+                                  key=lambda at: at if order == along_k else at[::-1])
+                    turn = 1 if use == "matrix_a" else -1
+                    expected = {(lane, slot): (lane * wide % side + x, lane // 16 * deep + y)[::turn]
+                                for lane in range(lanes) for slot, (x, y) in enumerate(tile)}
+                    self.assertEqual(self.elements(arch, f"{use},{m},{n},{k},half,{order}", "--rocwmma", "2"), expected)
+
+    def test_rocwmma_2_keeps_each_piece_of_a_wide_accumulator_whole(self):
+        """Its row-major loader's tile, then its shuffle: a transposition with one column for each piece."""
+        for arch, lanes, m, n in ("gfx942", 64, 32, 32), ("gfx950", 64, 64, 32), ("gfx1201", 32, 16, 64):
+            wide, deep, pieces = n // 16, m * 16 // lanes, m * n // 256
+            loaded = list(itertools.product(range(deep), range(wide)))
+            tile = [at for piece in range(pieces) for at in loaded[piece::pieces]]
+            self.assertEqual(self.elements(arch, f"accumulator,{m},{n},16,float", "--rocwmma", "2"),
+                             {(lane, slot): (lane // 16 * deep + y, lane * wide % n + x)
+                              for lane in range(lanes) for slot, (y, x) in enumerate(tile)})
+
     def test_formulas_give_the_table(self):
         for arch, name in [("gfx942", "matrix_a,32,32,64,bfloat16_t"), ("gfx1151", "accumulator,16,16,16,half"),
                            ("sm_80", "ldmatrix.x4.trans"), ("sm_90", "matrix_b,32,8,16,half")]:
@@ -97,13 +122,15 @@ class FragmentTest(RafterTest):
     def test_what_is_not_known_is_refused(self):
         for arch, words, reason in [
                 ("gfx942", "matrix_a,16,16,64,half", "give --rocwmma"),
-                ("gfx942", "accumulator,32,32,8,float --rocwmma 2", "only for rocWMMA 1.6"),
+                ("gfx942", "accumulator,32,32,8,float", "give --rocwmma"),
+                ("gfx942", "matrix_a,32,32,16,half --rocwmma 2", "needs row_major or col_major"),
+                ("gfx942", "accumulator,512,16,16,float --rocwmma 2", "from 16 to 256"),
                 ("gfx942", "matrix_a,16,16,8,half", "at least 16"),
                 ("gfx942", "matrix_a,16,16,24,half", "powers of two"),
                 ("gfx942", "matrix_c,16,16,16,half", "matrix_a, matrix_b or"), ("gfx942", "<>", "a fragment is"),
                 ("gfx942", "matrix_a,16,16,16,char", "no type"),
                 ("gfx942", "matrix_a,16,16,16,half --slot 4", "0 to 3"),
-                ("gfx1100", "matrix_a,32,32,8,half", "no 32 x 32"),
+                ("gfx1100", "matrix_a,32,32,8,half --rocwmma 1.6", "no 32 x 32"),
                 ("sm_70", "matrix_a,16,16,16,half", "from sm_75 on"),
                 ("sm_75", "matrix_a,16,16,16,nv_bfloat16", "has no matrix_a of bf16"),
                 ("sm_90", "accumulator,16,16,32,float", "Its shapes are"),
