@@ -267,12 +267,23 @@ static void count_overlap_once(struct comparison *comparison)
     }
 }
 
+static void find_effects(struct comparison *comparison)
+{
+    const struct run_diagnosis *before = comparison->before->run, *after = comparison->after->run;
+    comparison->is_per_step = comparison->step.is_comparable && before->step_count != after->step_count;
+    for (struct kernel_pair *pair = comparison->pairs; pair < comparison->pairs + comparison->pair_count; pair++)
+        pair->effect_ns = !comparison->is_per_step
+                              ? pair->total_change_ns
+                              : (pair->groups[1] ? pair->groups[1]->total_ns / after->step_count : 0) -
+                                    (pair->groups[0] ? pair->groups[0]->total_ns / before->step_count : 0);
+}
+
 static int by_importance(const void *left, const void *right)
 {
     const struct kernel_pair *a = left, *b = right;
     if (a->launch.is_significant != b->launch.is_significant)
         return a->launch.is_significant ? -1 : 1;
-    double a_ns = fmax(fabs(a->total_change_ns), 0), b_ns = fmax(fabs(b->total_change_ns), 0);
+    double a_ns = fmax(fabs(a->effect_ns), 0), b_ns = fmax(fabs(b->effect_ns), 0);
     if (a_ns != b_ns)
         return a_ns > b_ns ? -1 : 1;
     return (a->group->rank > b->group->rank) - (a->group->rank < b->group->rank);
@@ -357,6 +368,7 @@ int comparison_make(struct diagnosis *before, struct diagnosis *after, const cha
     arena_free(&scratch);
     if (status < 0)
         return -1;
+    find_effects(out);
     qsort(out->pairs, out->pair_count, sizeof *out->pairs, by_importance);
     out->total = total_change(out);
     count_overlap_once(out);

@@ -18,6 +18,7 @@ struct kernel_pair {
     const struct group *group; /* the new run's, else the baseline's */
     struct time_change launch; /* of one dispatch */
     double total_change_ns;
+    double effect_ns;       /* the same; or where the runs differ in their number of steps, the change in one step */
     double total_chance_ns; /* how much of that the spread of its launches could explain */
     double weight;          /* its larger share of either run's time, in % */
     struct cause *causes;   /* strongest first; none unless the change is significant */
@@ -28,6 +29,7 @@ struct comparison {
     struct diagnosis *before, *after;
     struct step_change step;
     struct time_change total; /* of all selected kernels */
+    bool is_per_step;         /* the runs have different numbers of the same step, so their totals say little */
     bool has_overlap;
     double once_ns[2];         /* the totals before and after, with overlap counted once */
     struct kernel_pair *pairs; /* significant changes first, then the rest, each by its effect on the total */

@@ -35,6 +35,7 @@ struct step_change step_change_make(const struct run_diagnosis *before, const st
     struct step_change change = {.is_known = true,
                                  .before_ns = old->mean_ns - before->profiler_ns,
                                  .after_ns = new->mean_ns - after->profiler_ns,
+                                 .profiler_ns = fmax(before->profiler_ns, after->profiler_ns),
                                  .before_median_ns = old->median_ns,
                                  .after_median_ns = new->median_ns,
                                  .noise_ns = STANDARD_ERRORS *hypot(old->mean_error_ns, new->mean_error_ns)};

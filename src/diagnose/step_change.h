@@ -21,6 +21,7 @@ struct step_change {
     bool is_known;      /* both runs have steps */
     bool is_comparable; /* and these are the same loop, as far as can be told */
     double before_ns, after_ns, percent;
+    double profiler_ns; /* the larger of the two that were left out */
     double before_median_ns, after_median_ns;
     double noise_ns; /* of the means; NaN when a run has only one steady step */
     bool is_significant;

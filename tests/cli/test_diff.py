@@ -36,7 +36,7 @@ class DiffTest(RafterTest):
             {"copy": "slower", "big": "unchanged", "old": "vanished", "new": "appeared"},
         )
         self.assertEqual([cause["key"] for cause in result["kernels"][0]["causes"]], ["dram.bytes"])
-        self.assertIn("dram.bytes 800 MB -> 1.20 GB", self.rafter("diff", before, after).stdout)
+        self.assertIn("(dram.bytes) 800 MB -> 1.20 GB", self.rafter("diff", before, after).stdout)
         self.rafter("diff", after, before, *GATE)
         self.assertEqual(
             self.rafter("analyze", "-p", before, "-p", after).stdout, self.rafter("diff", before, after).stdout

@@ -218,6 +218,13 @@ class Steps(StepsTest):
         self.assertIn("though the kernels pass", self.rafter("diff", old, new, "--fail-if", "time > +5%").stderr)
         self.assertNotIn("though the kernels pass", self.rafter("diff", old, old, "--fail-if", "time > +5%").stderr)
 
+    def test_diff_compares_runs_of_different_lengths_step_by_step(self):
+        old = training(steps=6).save(self.scratch / "old.json")
+        new = training(kernel=600).save(self.scratch / "new.json")
+        text = self.rafter("diff", old, new).stdout
+        self.assertIn("but for 12 steps against 6. In a steady step: 10.2 ms -> 12.2 ms.", text)
+        self.assertRegex(text, r"In a step\n.* attend .* \+1.00 ms\n")
+
 
 class Causes(StepsTest):
     def test_each_fault_leads_with_its_cause_line_and_gain(self):

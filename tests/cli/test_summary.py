@@ -23,6 +23,10 @@ class Names(RafterTest):
             self.assertIn("MT128x64", rows[1])
             self.assertRegex(rows[2], "^other_other_[^…]*…$")
 
+    def test_names_that_differ_only_at_their_ends_use_the_whole_column(self):
+        rows = self.rows([f"nvjet_sm90_tst_256x128{'_64x4' * 30}_{layout}" for layout in ("NNT", "TNT")])
+        self.assertRegex(rows[0], "^nvjet_sm90_tst_256x128.*…NNT$")
+
     def test_a_verdict_keeps_the_end_of_a_long_name(self):
         self.assertRegex(self.text(["xü" * 100 + "_stage4"]), "\n0  xü[xü]*…[xü]*_stage4: bound unknown")
 

@@ -25,9 +25,10 @@ static const char *cause_text(const struct cause *cause, struct arena *arena)
     const char *fault = !finding ? ""
                                  : arena_printf(arena, "%s%s%s: ", finding->id, finding->line ? " at " : "",
                                                 finding->line ? finding->line : "");
-    return arena_printf(arena, "%s%s %s%s -> %s%s", fault, cause->after->output->key,
-                        cause->before->estimate ? "~" : "", number_with_unit(cause->before->plain, unit).text,
-                        cause->after->estimate ? "~" : "", number_with_unit(cause->after->plain, unit).text);
+    return arena_printf(arena, "%s%s (%s) %s%s -> %s%s", fault, cause->after->output->definition->name,
+                        cause->after->output->key, cause->before->estimate ? "~" : "",
+                        number_with_unit(cause->before->plain, unit).text, cause->after->estimate ? "~" : "",
+                        number_with_unit(cause->after->plain, unit).text);
 }
 
 static void print_totals(const struct comparison_view *view, const struct text_style *style, FILE *out)
@@ -48,12 +49,24 @@ static void print_totals(const struct comparison_view *view, const struct text_s
     summary_print_filter(&comparison->after->analysis.selection, out);
     if (comparison->step.is_known)
         step_change_print_text(&comparison->step, style, out);
-    if (!isnan(comparison->total.percent))
+    if (comparison->is_per_step)
+        terminal_paragraph(
+            out, 0, STYLE_PLAIN,
+            arena_printf(
+                &table.arena, "Kernel time in all: %s, but for %s steps against %s. In a steady step: %s -> %s.",
+                comparison_change_text(comparison->total.percent).text,
+                number_grouped(runs[1]->run->step_count, 0).text, number_grouped(runs[0]->run->step_count, 0).text,
+                styled_time(style, step_kernels_ns(runs[0]->run)).text,
+                styled_time(style, step_kernels_ns(runs[1]->run)).text));
+    else if (!isnan(comparison->total.percent))
         fprintf(out, "Kernel time in all: %s, %s the noise.\n", comparison_change_text(comparison->total.percent).text,
                 comparison->total.is_significant ? "beyond" : "within");
+    if (comparison->is_per_step && !runs[1]->analysis.request.filter.steps)
+        terminal_paragraph(out, 0, STYLE_DIM, "The tables include start-up; --steps steady leaves it out.");
     if (comparison->has_overlap)
         fprintf(out, "Kernels overlap, and their times include waiting for each other. Counted once: %s -> %s.\n",
                 styled_time(style, comparison->once_ns[0]).text, styled_time(style, comparison->once_ns[1]).text);
+    table_free(&table);
 }
 
 static const struct kernel_pair *next_with(const struct comparison *comparison, const struct kernel_pair *pair,
@@ -83,13 +96,14 @@ static void add_pair_row(struct table *table, const struct kernel_pair *pair, co
         table_cell(table, "%zu", counts[0]);
     else
         table_cell(table, "%zu -> %zu", counts[0], counts[1]);
-    table_cell(table, "%s%s", pair->total_change_ns > 0 ? "+" : "", styled_time(style, pair->total_change_ns).text);
+    table_cell(table, "%s%s", pair->effect_ns > 0 ? "+" : "", styled_time(style, pair->effect_ns).text);
 }
 
 static bool print_pairs(const struct comparison *comparison, const char *title, unsigned statuses, size_t listed,
                         const struct text_style *style, FILE *out)
 {
-    static const char *const numbers[] = {"Baseline", "New", "Change", "Noise", "Launches", "In all"};
+    const char *const numbers[] = {"Baseline", "New",      "Change",
+                                   "Noise",    "Launches", comparison->is_per_step ? "In a step" : "In all"};
     struct table table = {0};
     size_t count = 0;
     if (!next_with(comparison, comparison->pairs, statuses))

@@ -101,8 +101,9 @@ static void keep_cells_distinct(struct table *table, size_t column, size_t width
             continue;
         while (start > 0 && ((start > earliest && !strchr("_<(,:/ ", text[start - 1])) || (text[start] & 0xc0) == 0x80))
             start--;
-        table->cells.items[i].text =
-            arena_printf(&table->arena, "%s%s", fit(&table->arena, text, KEPT_BEFORE_SHARED + 1), text + start);
+        size_t tail = text_width(text + start);
+        size_t head = tail + KEPT_BEFORE_SHARED < width ? width - tail : KEPT_BEFORE_SHARED + 1;
+        table->cells.items[i].text = arena_printf(&table->arena, "%s%s", fit(&table->arena, text, head), text + start);
     }
     free(set_of);
     free(sets);

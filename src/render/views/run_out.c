@@ -283,6 +283,8 @@ void step_change_print_text(const struct step_change *change, const struct text_
                 isnan(change->noise_ns)  ? ", with too few steps to tell it from noise"
                 : change->is_significant ? ", beyond the noise"
                                          : ", within the noise");
+    if (change->profiler_ns > fmin(change->before_ns, change->after_ns) / 100)
+        text_printf(&text, " This leaves out the idle time that the profiler caused.");
     flush(&text, 0, STYLE_BOLD, out);
     for (size_t i = 0; change->is_significant && i < change->part_count && i < PARTS_NAMED; i++) {
         const struct step_part *part = &change->parts[i];
