@@ -167,9 +167,65 @@ static int count_overlap_once(const struct diagnosis *grouped, struct breakdown_
     return status;
 }
 
-static int judge_rows(struct diagnosis *grouped, struct breakdown_row *const *row_of, size_t judged, struct error *err)
+struct bound_times {
+    const struct ranking *ranking;
+    enum bound *bound_of;                  /* by rank */
+    double (*by_group)[BOUND_UNKNOWN + 1]; /* the time in kernels of each bound */
+};
+
+static void add_bound_time(void *context, const struct summary *launches, uint32_t group)
 {
-    int status = 1;
+    const struct bound_times *times = context;
+    uint32_t rank = ranking_find(times->ranking, launches->mean.shape, launches->mean.device);
+    times->by_group[group][times->bound_of[rank]] += fmax(launches->total_ns, 0);
+}
+
+static int time_bounds(const struct diagnosis *kernels, const struct selection *grouped, struct arena *arena,
+                       struct bound_times *out, struct error *err)
+{
+    size_t count = grouped->ranking.kernels.count;
+    *out = (struct bound_times){&grouped->ranking, arena_alloc(arena, count, sizeof *out->bound_of),
+                                arena_alloc(arena, grouped->groups.count, sizeof *out->by_group)};
+    for (size_t rank = 0; rank < count; rank++)
+        out->bound_of[rank] = BOUND_UNKNOWN;
+    for (const struct kernel_diagnosis *kernel = kernels->kernels; kernel < kernels->kernels + kernels->kernel_count;
+         kernel++)
+        if (kernel->results->group->kernel != NOT_SELECTED)
+            out->bound_of[kernel->results->group->rank] = kernel->verdict.bound;
+    return selection_each(grouped, SUMMARIES_SUFFICE, add_bound_time, out, err);
+}
+
+/* GEMMs and elementwise kernels both use the L2 cache, so their mean can make it the busiest resource though it limits
+ * neither. Several kernels therefore get the bound that holds for over half of their time. */
+static void follow_kernels(struct breakdown_row *row, const struct kernel_results *pool, const double *by_bound)
+{
+    double total_ns = 0;
+    for (enum bound bound = 0; bound <= BOUND_UNKNOWN; bound++)
+        total_ns += by_bound[bound];
+    enum bound most = 0;
+    while (most < BOUND_UNKNOWN && !(by_bound[most] > total_ns / 2))
+        most++;
+    if (most == row->bound || by_bound[BOUND_UNKNOWN] > total_ns / 2)
+        return;
+    row->bound = most;
+    row->is_split = false;
+    row->each_ns = row->total_ns / (double)row->dispatches;
+    if (most == BOUND_LATENCY || most == BOUND_LAUNCH)
+        return;
+    row->share_of_peak = NAN;
+    for (const struct result *result = pool->results; result < pool->results + pool->model->outputs.count; result++) {
+        const char *bound = result->output->definition->policy.bound;
+        if (bound && bound_named(bound) == most)
+            row->share_of_peak = fmax(row->share_of_peak, result->plain);
+    }
+    row->is_estimate &= !isnan(row->share_of_peak);
+}
+
+static int judge_rows(const struct diagnosis *kernels, struct diagnosis *grouped, struct breakdown_row *const *row_of,
+                      size_t judged, struct error *err)
+{
+    struct bound_times times;
+    int status = time_bounds(kernels, &grouped->analysis.selection, &grouped->arena, &times, err) < 0 ? -1 : 1;
     for (size_t done = 0; status > 0; status = done < judged ? diagnosis_next_kernels(grouped, err) : 0) {
         for (size_t i = 0; i < grouped->kernel_count; i++, done++) {
             const struct kernel_diagnosis *kernel = &grouped->kernels[i];
@@ -182,6 +238,8 @@ static int judge_rows(struct diagnosis *grouped, struct breakdown_row *const *ro
             row->is_split = kernel->judged != kernel->results;
             if (row->is_split)
                 row->each_ns = kernel->judged->group->total_ns / (double)kernel->judged->group->dispatch_count;
+            if (kernel->results->group->kernel == NOT_SELECTED)
+                follow_kernels(row, kernel->results, times.by_group[kernel->results->index]);
         }
     }
     return status;
@@ -217,7 +275,7 @@ int breakdown_make(const struct diagnosis *kernels, enum grouping by, size_t jud
             row->useful_flops = row->least_bytes = row->useful_gflop_per_s = NAN;
     }
     if (status == 0)
-        status = judge_rows(&grouped, row_of, judged, err);
+        status = judge_rows(kernels, &grouped, row_of, judged, err);
     diagnosis_free(&grouped);
     return status;
 }

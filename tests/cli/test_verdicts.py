@@ -68,6 +68,17 @@ class VerdictTest(RafterTest):
         with_flops(both, fma=0.6 * cycles * 128)
         self.assert_close(self.kernel([both])["metrics"]["gap.busy"]["overall"], 60)
 
+    def test_several_kernels_have_the_bound_of_most_of_their_time(self):
+        """Even in the first case, DRAM is on average busier than the tensor cores."""
+        for gemm_ns, bound, share in (6e5, "matrix", 36), (4e5, "dram", 100 * (0.6 * 4500 + 0.4 * 1000) / 4814.3):
+            copy_ns = 1e6 - gemm_ns
+            path = write(self.scratch / f"{bound}.rafter",
+                         [counted("gemm", gemm_ns, matrix=0.6, read=1000 * gemm_ns, range="layer"),
+                          counted("copy", copy_ns, read=4500 * copy_ns, range="layer")])
+            (group,) = self.json("analyze", path, "--by", "range")["groups"]
+            self.assertEqual(group["bound"], bound)
+            self.assert_close(group["share_of_peak"], share, 1e-3)
+
     def test_normalizing_changes_no_verdict(self):
         whole, uncycled = counted("k", 1e6, matrix=0.8, bf16=5e11), counted("k", 1e6, bf16=1e11)
         del uncycled["counters"]["sm__cycles_elapsed.avg"]
