@@ -90,6 +90,7 @@ classes:
     unless: [integer_division]
 
   warpgroup_wait: {nvidia: [WARPGROUP]}
+  mbarrier: {nvidia: [SYNCS]}
   barrier: {nvidia: [BAR.SYNC, BAR.RED, UCGABAR_WAIT], amd: [s_barrier, s_barrier_wait]}
   branch:
     nvidia: [BRA, BRX*, JMP, JMX*, CALL, RET, EXIT, BREAK, BSSY, BSYNC]

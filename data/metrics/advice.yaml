@@ -111,8 +111,8 @@ metrics:
     change:
       - when: this.is_library
         text: >-
-          The library chooses the grid from the sizes, often from those of the result alone. Make the result larger, or
-          use a kernel that also splits the dimension that is summed over.
+          The library chooses the grid from the sizes, often from those of the result alone. Give each call a larger
+          result. If this is a GEMM or a reduction, a kernel that also splits the dimension that is summed over would help.
       - {when: launch.rounds < 1, text: Split the work into more blocks.}
       - Launch a whole multiple of that number, or many more and smaller blocks.
   advice.power_throttling:

@@ -30,6 +30,10 @@ terms:
     value: 0.2
   verdict.trusts_vector_flops: 1
   verdict.samples: enough_samples
+  verdict.memory_stalls: pc__stall.long_scoreboard / enough_samples
+  verdict.at_mbarriers:
+    about: The hardware reports a wait at an mbarrier as one for global memory.
+    value: pc__blamed.mbarrier / enough_samples
   cycle_excess:
     about: >-
       Counters can run for longer than a short kernel does, which shows as a clock above the highest. Shares of cycles
@@ -224,7 +228,7 @@ verdicts:
           The grid fills under half of the GPU: launch more blocks, or run independent work beside it on other streams.
       - when: (cycle_excess == 1) * (occupancy < 50)
         text: "Give the GPU more to do while it waits: more resident {gpu.warps}, or more independent loads in each thread."
-      - Shorten chains of dependent instructions and waits at barriers, and keep more loads in flight.
+      - These counters do not show what its {gpu.warps} wait for.
 
 words:
   gpu.matrix_units: matrix units
@@ -249,7 +253,11 @@ words:
 
   verdict.stall: # a kernel that hardly stalls has a leading stall too, and removing it would gain nothing
     - when: this.stall_share >= 5
-      text: The leading stall is "{this.stall}", with {this.stall_share} of the {gpu.warps}' time.{verdict.stall.place}
+      text: The leading stall is "{this.stall}", with {this.stall_share} of the {gpu.warps}' time.{verdict.stall.place}{verdict.stall.mbarrier}
+  verdict.stall.mbarrier:
+    - when: (100 * verdict.memory_stalls >= this.stall_share - 0.01) * (verdict.at_mbarriers >= verdict.memory_stalls / 2)
+      text: " Most of that stall is waiting at mbarriers (SYNCS), for TMA loads or for other warps."
+    - ""
   verdict.stall.place:
     - {when: this.place_share >= 90, text: " It is caused by {verdict.instruction}."}
     - " {this.place_share} of that is caused by {verdict.instruction}."
@@ -276,6 +284,8 @@ words:
     - this GPU has no formulas for its arithmetic
   verdict.needs_counters:
     - {when: "first(0 * time, 1)", text: A verdict needs the kernel's duration.}
+    - when: this.was_missed * this.is_filtered
+      text: Counters cover only some launches, so a wider selection may have them.
     - when: this.was_missed * (1 - optional(launch.in_graph >= 50))
       text: Other kernels have that counter. To count this one, give its name to 'rafter profile -k'.
     - A verdict needs the counters that 'rafter profile' collects by default.

@@ -73,6 +73,10 @@ static void know_kernel(struct speaker *speaker, double time_share)
     speaker_know_number(speaker, FACT_RUN_HAS_COUNTERS, speaker->kernel->model->scan.recording->counters.count > 0, "");
     const struct result *dram = kernel_result(speaker->kernel, "dram.rate");
     speaker_know_number(speaker, FACT_WAS_MISSED, dram && dram->missing && !dram->output->plain.missing, "");
+    const struct selection *selection = speaker->kernel->model->scan.selection;
+    size_t selected = selection->groups.items[speaker->kernel->index].dispatch_count;
+    speaker_know_number(speaker, FACT_IS_FILTERED,
+                        !is_pool && selected < selection->ranking.kernels.items[group->rank].dispatch_count, "");
 }
 
 static const struct policy *first_that_applies(const struct speaker *speaker)

@@ -189,8 +189,10 @@ static int bind_known(struct scope scope, const struct formula *formula, struct 
         else if (!pair[1].missing)
             *out = combine(scope.program, OP_KNOWN, pair, 2, formula);
         if (i && !pair[0].missing && !pair[1].missing && pair[0].estimate && pair[1].estimate)
-            out->estimate =
-                arena_printf(&scope.program->arena, "%.500s; failing that, %.500s", pair[0].estimate, pair[1].estimate);
+            out->estimate = strstr(pair[0].estimate, pair[1].estimate)
+                                ? pair[0].estimate
+                                : arena_printf(&scope.program->arena, "%.500s; failing that, %.500s", pair[0].estimate,
+                                               pair[1].estimate);
     }
     return 0;
 }

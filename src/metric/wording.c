@@ -14,6 +14,7 @@ enum fact wording_fact(const char *name)
         [FACT_IS_MOSTLY_SHORT] = "is_mostly_short",
         [FACT_RUN_HAS_COUNTERS] = "run_has_counters",
         [FACT_WAS_MISSED] = "was_missed",
+        [FACT_IS_FILTERED] = "is_filtered",
         [FACT_HAD_COMPANY] = "had_company",
         [FACT_TIME_SHARE] = "time_share",
         [FACT_OF_PEAK] = "of_peak",

@@ -51,6 +51,10 @@ class Coverage(RafterTest):
         self.assertEqual(read["overall"], 100)
         self.assertIn("never sampled", read["estimate"])
 
+    def test_a_selection_that_no_sample_covered_says_so(self):
+        path = write(self.scratch / "run.rafter", [sampled("gemm", 20_000, 100, i == 0) for i in range(3)])
+        self.assertIn("a wider selection", self.json("analyze", path, "-d", "1-2")["kernels"][0]["verdict"]["text"])
+
     def test_explain_shows_what_the_covered_launches_stand_for(self):
         path = write(self.scratch / "run.rafter", [sampled("gemm", *size, step == 0 or size[0] > 1e6)
                                                    for step in range(10) for size in STEP])

@@ -1,5 +1,6 @@
 """Attribution, metrics and verdicts on what a real H200 gave (tests/data/nvidia/README.md). No GPU is needed."""
 import csv
+import lzma
 import sqlite3
 import struct
 import tarfile
@@ -120,6 +121,14 @@ class RealRecordings(RafterTest):
         kernels = self.json("analyze", NVIDIA / "known.rafter", "-k", "distribution", "-b", "all")["kernels"]
         self.assertGreater(max(kernel["metrics"]["matrix.busy"]["overall"] for kernel in kernels), 0.5)
         self.assertEqual({kernel["metrics"]["flops.matrix"]["overall"] for kernel in kernels}, {0})
+
+    def test_a_training_loop_with_turns(self):
+        (self.scratch / "run.rafter").write_bytes(
+            lzma.decompress((SOURCE / "examples/tutorial/fixed.rafter.xz").read_bytes()))
+        result = self.json("analyze", "run.rafter")
+        self.assertNotIn("cannot be right", " ".join(result["warnings"]))
+        waiting = [kernel["name"] for kernel in result["kernels"] if "at mbarriers" in kernel["verdict"]["text"]]
+        self.assertEqual({name[:5] for name in waiting}, {"nvjet"})  # only cuBLAS's kernels use TMA
 
     def test_a_number_stays_on_one_line_with_its_percent_sign(self):
         for width in range(60, 80):

@@ -181,6 +181,8 @@ static void print_kernels(const struct diagnosis *diagnosis, size_t listed, cons
     struct text notes = {0};
     if (unlisted)
         text_printf(&notes, "%zu more kernel%s: --max-stat-num lists them. ", unlisted, text_plural(unlisted));
+    if (overview_has_overlap(&diagnosis->overview, &diagnosis->analysis.selection))
+        text_printf(&notes, "Time and Each include waiting beside other kernels; Share counts that time once. ");
     if (has_other_callers)
         text_printf(&notes,
                     "+ marks a caller that launched under %d %% of the kernel's time; --by operator, module or line "

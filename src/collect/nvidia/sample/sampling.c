@@ -54,7 +54,7 @@ static void record_launch(void *context, const struct dispatch *dispatch, uint32
         series_store(&gpu->series[set], counts, recording, row);
     if (dispatch->start_ns > gpu->last_launch_ns)
         gpu->last_launch_ns = dispatch->start_ns;
-    if (dispatch->flags & DISPATCH_BLURRED)
+    if ((dispatch->flags & (DISPATCH_BLURRED | DISPATCH_OVERLAPPED)) == DISPATCH_BLURRED) /* else repeats do not help */
         gpu->blurred_ns += dispatch->duration_ns;
     while (gpu->kernels.count <= kernel)
         ARRAY_PUSH(gpu->kernels);
