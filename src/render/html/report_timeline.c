@@ -47,8 +47,6 @@ static json_t *subject_json(struct writer *writer, const struct bar_subject *sub
                                                       "operator", "call", "sample", "pause"};
     static const char *const call_kinds[HOST_KIND_COUNT] = {"launch",  "copy",  "sync", "allocation",
                                                             "compile", "input", "host", ""};
-    static const char *const copies[COPY_OTHER + 1] = {"copy to the GPU",   "copy to the host", "copy on the GPU",
-                                                       "copy between GPUs", "memset",           "copy"};
     const struct recording *recording = writer->recording;
     const char *name = "", *detail = "";
     json_int_t rank = -1;
@@ -59,7 +57,7 @@ static json_t *subject_json(struct writer *writer, const struct bar_subject *sub
         detail = subject->detail == NAME_ABSENT ? "" : launch_text(writer, recording_shape(recording, subject->detail));
         rank = (json_int_t)group->rank;
     } else if (subject->kind == BAR_COPY) {
-        name = copies[subject->name];
+        name = copy_kind_titles[subject->name];
     } else if (subject->kind == BAR_IDLE) {
         name = run_cause_names[subject->name];
     } else if (subject->kind == BAR_RANGE) {
