@@ -57,7 +57,7 @@ metrics:
       if(outlasts_launch * (lanes_used <= 60) * (max(vector.busy, known(issue.busy, 0) / 2) >= 25)
       * (known(of_peak.dram, 0) < max(verdict.bound_share, arithmetic_load))
       * (known(advice.serial_section, 0) <= 1) * (divergence_gain >= worth_mending), divergence_gain, 1)
-    when: 1 - this.had_company
+    when: (1 - this.had_company) * (1 - this.is_blurred)
     evidence: [{when: lanes.active, text: lanes.active}, lanes.enabled]
     where: paths
     says: "Divergence: only {lanes_used:%} of the lanes are active in the average instruction."

@@ -105,6 +105,7 @@ struct verdict verdict_make(const struct kernel_results *kernel, struct kernel_s
     }
     speaker_know_number(&speaker, FACT_HAD_COMPANY,
                         setting.mostly_overlaps || (busiest.policy && busiest.evidence->had_company), "");
+    speaker_know_number(&speaker, FACT_IS_BLURRED, busiest.policy && busiest.evidence->is_blurred, "");
     const struct policy *chosen = first_that_applies(&speaker);
     const char *bound = chosen->bound || !busiest.policy ? chosen->bound : busiest.policy->bound;
     verdict.bound = bound ? bound_named(bound) : BOUND_UNKNOWN;

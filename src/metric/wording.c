@@ -16,6 +16,7 @@ enum fact wording_fact(const char *name)
         [FACT_WAS_MISSED] = "was_missed",
         [FACT_IS_FILTERED] = "is_filtered",
         [FACT_HAD_COMPANY] = "had_company",
+        [FACT_IS_BLURRED] = "is_blurred",
         [FACT_TIME_SHARE] = "time_share",
         [FACT_OF_PEAK] = "of_peak",
         [FACT_LOAD] = "load",

@@ -40,6 +40,11 @@ class Suite(RafterTest):
                 self.assertTrue(name == HARMLESS or benchmark.place_of(findings[0]) in fault.places)
                 self.assertEqual(kernels[f"sound_{name}"]["verdict"]["findings"], [])
 
+    def test_lanes_that_may_be_a_neighbours_are_no_evidence_of_divergence(self):
+        kernels = self.kernels(script=f"UPDATE dispatches SET flags = flags | {test_profile.BLURRED}")
+        found = {each["id"] for kernel in kernels.values() for each in kernel["verdict"]["findings"]}
+        self.assertEqual(found & {"divergence", "double_precision"}, {"double_precision"})
+
     def test_the_kernels_that_were_written_without_the_rules(self):
         kernels, faults = self.kernels(name="unseen"), benchmark.independent_faults()
         faults["minhash"].places.add(("unseen.cu", 419))  # where the compiler's line table puts the remainder
