@@ -49,27 +49,14 @@ static bool shows_view(const struct args *args, enum view view)
     return views_include(words, view) || blocks_name_all(words);
 }
 
-static enum grouping grouping_of(const struct args *args)
-{
-    static const char *const words[] = {[BY_SHAPE] = "shape",
-                                        [BY_RANGE] = "range",
-                                        [BY_OPERATOR] = "operator",
-                                        [BY_MODULE] = "module",
-                                        [BY_LINE] = "line"};
-    const char *word = args_value(args, "by");
-    for (enum grouping by = BY_SHAPE; word && by < COUNT_OF(words); by++)
-        if (strcmp(word, words[by]) == 0)
-            return by;
-    return BY_KERNEL;
-}
-
 static int print_breakdown(const struct args *args, const struct diagnosis *diagnosis, const struct text_style *style,
                            struct error *err)
 {
     int64_t listed = GROUPS_LISTED;
     struct breakdown breakdown = {0};
     int status = args_integer(args, "max-stat-num", 1, INT32_MAX, &listed, err);
-    if (status == 0 && (status = breakdown_make(diagnosis, grouping_of(args), (size_t)listed, &breakdown, err)) == 0) {
+    if (status == 0 &&
+        (status = breakdown_make(diagnosis, inputs_grouping(args), (size_t)listed, &breakdown, err)) == 0) {
         summary_print_run(diagnosis, style, stdout);
         breakdown_print_text(&breakdown, (size_t)listed, style, stdout);
     }
@@ -91,7 +78,7 @@ static int print_text(const struct args *args, struct diagnosis *diagnosis, stru
     int64_t most = 0;
     if (inputs_text_style(args, &style, err) < 0 || count_listed(args, &most, err) < 0)
         return -1;
-    if (grouping_of(args) != BY_KERNEL)
+    if (inputs_grouping(args) != BY_KERNEL)
         return print_breakdown(args, diagnosis, &style, err);
     size_t listed = diagnosis->kernel_count < (size_t)most ? diagnosis->kernel_count : (size_t)most;
     summary_print_run(diagnosis, &style, stdout);
@@ -168,7 +155,7 @@ static int print_data(const struct args *args, struct input *input, enum format 
 {
     struct diagnosis *diagnosis = &input->diagnosis;
     struct breakdown breakdown;
-    int status = breakdown_make(diagnosis, grouping_of(args), SIZE_MAX, &breakdown, err) < 0 ? -1 : 1;
+    int status = breakdown_make(diagnosis, inputs_grouping(args), SIZE_MAX, &breakdown, err) < 0 ? -1 : 1;
     if (status > 0)
         (format == FORMAT_JSON ? analysis_json_begin : analysis_csv_begin)(diagnosis, &breakdown, stdout);
     breakdown_free(&breakdown);
@@ -195,9 +182,9 @@ static int analyze(const struct args *args, struct input *input, struct error *e
         ARGS_IGNORE(args, "on the summary; -b chooses metrics to show", "normal-unit");
     request.all_single = shows_view(args, VIEW_MEMORY) || (format != FORMAT_TEXT && !*request.blocks);
     request.overall_only = (format == FORMAT_TEXT && !*request.blocks) || args_has(args, "list-stats");
-    if (grouping_of(args) != BY_KERNEL && (args_has(args, "list-stats") || request.filter.combined))
+    if (inputs_grouping(args) != BY_KERNEL && (args_has(args, "list-stats") || request.filter.combined))
         return error_usage(err, "--by cannot be used with --list-stats or --combined");
-    if (grouping_of(args) != BY_KERNEL && format == FORMAT_TEXT)
+    if (inputs_grouping(args) != BY_KERNEL && format == FORMAT_TEXT)
         ARGS_IGNORE(args, "on the text of --by", "block", "main-group", "gemm", "useful-flops");
     int64_t listed = 0;
     if (format == FORMAT_TEXT && count_listed(args, &listed, err) < 0)

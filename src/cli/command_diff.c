@@ -5,7 +5,7 @@
 #include "metric/views.h"
 #include "render/views/comparison_out.h"
 
-enum { KERNELS_LISTED = 5 };
+enum { KERNELS_LISTED = 5, GROUPS_LISTED = 20 };
 
 static const struct option_spec options[] = {
     {.name = "fail-if",
@@ -16,13 +16,20 @@ static const struct option_spec options[] = {
      .value = "RANK:RANK",
      .help = "pair a kernel of the baseline with one of the new run, whatever their names; may be repeated"},
     {"block", 'b', "BLOCK", "also compare these metrics: keys, key prefixes, rocprof-compute ids, or all", true},
-    {.name = "max-stat-num", .value = "N", .help = "how many kernels to show in each list (default: 5)"},
+    {.name = "by",
+     .value = "kernel|shape|operator|module|line|range",
+     .help = "compare the time of launch configurations (shape), of the code that launched it, or of NVTX ranges "
+             "(default: kernel)"},
+    {.name = "max-stat-num",
+     .value = "N",
+     .help = "how many kernels to show in each list (default: 5), or groups (20)"},
     {0},
 };
 
 struct session {
     const char *const *blocks;
     struct compared runs;
+    struct group_changes groups;
     struct rule *rules;
     struct arena arena;
 };
@@ -48,13 +55,15 @@ static int load(const struct args *args, const char *const *paths, struct sessio
 static int compare(const struct args *args, const char *const *paths, struct session *session, struct error *err)
 {
     struct text_style style;
-    int64_t listed = KERNELS_LISTED;
+    enum grouping by = inputs_grouping(args);
+    int64_t listed = by == BY_KERNEL ? KERNELS_LISTED : GROUPS_LISTED;
     if (inputs_text_style(args, &style, err) < 0 ||
-        args_integer(args, "max-stat-num", 1, INT32_MAX, &listed, err) < 0 || load(args, paths, session, err) < 0)
+        args_integer(args, "max-stat-num", 1, INT32_MAX, &listed, err) < 0 || load(args, paths, session, err) < 0 ||
+        group_changes_make(&session->runs.comparison, by, &session->groups, err) < 0)
         return -1;
     size_t count = args_list(args, "fail-if").count;
     struct rule_outcome *outcomes = arena_alloc(&session->arena, count, sizeof *outcomes);
-    struct comparison_view view = {&session->runs.comparison, {paths[0], paths[1]}, outcomes, count};
+    struct comparison_view view = {&session->runs.comparison, {paths[0], paths[1]}, outcomes, count, &session->groups};
     int status = STATUS_OK;
     for (size_t i = 0; i < count; i++) {
         if (gate_check(&session->runs.comparison, &session->rules[i], &outcomes[i], err) < 0)
@@ -92,6 +101,7 @@ int diff_run(const struct args *args, const char *baseline, const char *path, st
     struct session session = {0};
     session.blocks = views_leave_out(args_list(args, "block").items, &session.arena);
     int status = compare(args, (const char *const[]){baseline, path}, &session, err);
+    group_changes_free(&session.groups);
     compared_close(&session.runs);
     arena_free(&session.arena);
     return status;

@@ -106,6 +106,20 @@ int inputs_request(const struct args *args, struct analysis_request *request, st
     return gemm ? parse_gemm(gemm, &request->useful_flops, err) : 0;
 }
 
+enum grouping inputs_grouping(const struct args *args)
+{
+    static const char *const words[] = {[BY_SHAPE] = "shape",
+                                        [BY_RANGE] = "range",
+                                        [BY_OPERATOR] = "operator",
+                                        [BY_MODULE] = "module",
+                                        [BY_LINE] = "line"};
+    const char *word = args_value(args, "by");
+    for (enum grouping by = BY_SHAPE; word && by < COUNT_OF(words); by++)
+        if (strcmp(word, words[by]) == 0)
+            return by;
+    return BY_KERNEL;
+}
+
 int inputs_text_style(const struct args *args, struct text_style *style, struct error *err)
 {
     int64_t decimals = -1, detail = 0;

@@ -24,6 +24,8 @@ struct input {
 /* Fills in what the groups above give, and leaves the rest alone. */
 int inputs_request(const struct args *args, struct analysis_request *request, struct error *err);
 int inputs_text_style(const struct args *args, struct text_style *style, struct error *err);
+/* What --by asks for. */
+enum grouping inputs_grouping(const struct args *args);
 
 /* Opens the paths, which end at NULL, as one recording. Close also after a failure. */
 int input_open(const struct args *args, const char *const *paths, unsigned parts, struct input *input,

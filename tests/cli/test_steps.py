@@ -225,6 +225,25 @@ class Steps(StepsTest):
         self.assertIn("but for 12 steps against 6. In a steady step: 10.2 ms -> 12.2 ms.", text)
         self.assertRegex(text, r"In a step\n.* attend .* \+1.00 ms\n")
 
+    def test_diff_by_operator_follows_work_whose_kernels_were_replaced(self):
+        for name, steps, kernels in ("old", 4, ["sgemm"]), ("new", 8, ["cast", "hgemm"]):
+            program = Program()
+            for number in range(steps):
+                with program.range(f"ProfilerStep#{number}"):
+                    with program.operator("aten::mm"):
+                        for kernel in kernels:
+                            program.launch(kernel, 900 if name == "old" else 150)
+                    with program.operator("aten::relu" if name == "old" else "aten::gelu"):
+                        program.launch("activate", 50)
+            program.save(self.scratch / f"{name}.json")
+        command = "diff", "old.json", "new.json", "--by", "operator"
+        self.assertEqual([(group["name"], group["baseline_ns"], group["new_ns"], group["new_dispatches"])
+                          for group in self.json(*command)["groups"]],
+                         [("aten::mm", 900e3, 300e3, 2), ("aten::gelu", 0, 50e3, 1), ("aten::relu", 50e3, 0, 0)])
+        self.assertRegex(self.rafter(*command).stdout, r"\naten::mm +900 us +300 us +-66.7 % +-600 us +1 -> 2\n")
+        row = self.csv(*command)[0]
+        self.assertEqual((row["kernel"], row["key"], float(row["new"])), ("aten::mm", "step_ns", 300e3))
+
 
 class Causes(StepsTest):
     def test_each_fault_leads_with_its_cause_line_and_gain(self):

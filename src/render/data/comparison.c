@@ -49,6 +49,21 @@ static json_t *pair_json(const struct comparison *comparison, const struct kerne
                      "total_change_ns", json_out_number(pair->total_change_ns), "causes", causes, "metrics", metrics);
 }
 
+static json_t *groups_json(const struct group_changes *groups)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < groups->changes.count; i++) {
+        const struct group_change *change = &groups->changes.items[i];
+        json_array_append_new(array,
+                              json_pack("{s:o,s:o,s:o,s:o,s:o,s:o}", "name", json_out_text(change->name), "baseline_ns",
+                                        json_out_number(change->time_ns[0]), "new_ns",
+                                        json_out_number(change->time_ns[1]), "change", json_out_number(change->percent),
+                                        "baseline_dispatches", json_out_number(change->dispatches[0]), "new_dispatches",
+                                        json_out_number(change->dispatches[1])));
+    }
+    return array;
+}
+
 static void print_run(const char *member, const char *path, const struct diagnosis *diagnosis, FILE *out)
 {
     fprintf(out, ",\n \"%s\": ", member);
@@ -77,6 +92,10 @@ int comparison_print_json(const struct comparison_view *view, FILE *out, struct 
     if (comparison->step.is_known)
         json_out_after(",\n \"step\": ", step_change_json(&comparison->step), out);
     json_out_after(",\n \"total\": ", change_json(&comparison->total), out);
+    if (view->groups->by != BY_KERNEL) {
+        json_out_after(",\n \"groups_per_step\": ", json_boolean(comparison->is_per_step), out);
+        json_out_after(",\n \"groups\": ", groups_json(view->groups), out);
+    }
     json_out_after(",\n \"rules\": ", rules, out);
     fputs(",\n \"kernels\": [", out);
     for (size_t i = 0; i < comparison->pair_count; i++) {
@@ -89,6 +108,21 @@ int comparison_print_json(const struct comparison_view *view, FILE *out, struct 
     print_run("new", view->paths[1], comparison->after, out);
     fputs("}\n", out);
     return 0;
+}
+
+static void print_csv_values(const double values[3], FILE *out)
+{
+    for (size_t i = 0; i < 3; i++)
+        csv_out_field(out, isnan(values[i]) ? "" : number_exact(values[i]).text, false);
+}
+
+static void print_csv_group(const struct group_change *change, bool is_per_step, FILE *out)
+{
+    csv_out_field(out, change->name, false);
+    csv_out_field(out, "group", false);
+    csv_out_field(out, is_per_step ? "step_ns" : "total_ns", false);
+    print_csv_values((const double[]){change->time_ns[0], change->time_ns[1], change->percent}, out);
+    fputs("ns,0\n", out);
 }
 
 static void print_csv_row(const struct kernel_pair *pair, const char *key, FILE *out)
@@ -106,8 +140,7 @@ static void print_csv_row(const struct kernel_pair *pair, const char *key, FILE 
     csv_out_field(out, pair->group->name, false);
     csv_out_field(out, pair_status_names[pair_status(pair)], false);
     csv_out_field(out, key, false);
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        csv_out_field(out, isnan(values[i]) ? "" : number_exact(values[i]).text, false);
+    print_csv_values(values, out);
     csv_out_field(out, (after ? after : before)->output->unit, false);
     csv_out_field(out, is_cause ? "1" : "0", true);
 }
@@ -115,6 +148,8 @@ static void print_csv_row(const struct kernel_pair *pair, const char *key, FILE 
 int comparison_print_csv(const struct comparison_view *view, FILE *out, struct error *err)
 {
     fputs("kernel,status,key,baseline,new,change,unit,cause\n", out);
+    for (size_t i = 0; i < view->groups->changes.count; i++)
+        print_csv_group(&view->groups->changes.items[i], view->comparison->is_per_step, out);
     for (const struct kernel_pair *pair = view->comparison->pairs;
          pair < view->comparison->pairs + view->comparison->pair_count; pair++) {
         struct arena arena = {0};

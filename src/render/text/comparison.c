@@ -188,6 +188,37 @@ static void print_metrics(const struct kernel_pair *pair, const struct text_styl
     table_print(&table, out);
 }
 
+static void print_groups(const struct comparison_view *view, size_t listed, const struct text_style *style, FILE *out)
+{
+    static const char *const numbers[] = {"Baseline", "New", "Change", "Difference", "Launches"};
+    const struct group_changes *groups = view->groups;
+    struct table table = {0};
+    table_column(&table, view->comparison->is_per_step ? "Own time in a step" : "Own time in all", ALIGN_ELASTIC);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        table_column(&table, numbers[i], ALIGN_RIGHT);
+    for (size_t i = 0; i < groups->changes.count && i < listed; i++) {
+        const struct group_change *change = &groups->changes.items[i];
+        struct number_text before = number_grouped(change->dispatches[0], 0),
+                           after = number_grouped(change->dispatches[1], 0);
+        bool is_same = strcmp(before.text, after.text) == 0;
+        table_cell(&table, "%s", change->name);
+        table_cell(&table, "%s", styled_time(style, change->time_ns[0]).text);
+        table_cell(&table, "%s", styled_time(style, change->time_ns[1]).text);
+        table_cell(&table, "%s", comparison_change_text(change->percent).text);
+        table_cell(&table, "%s%s", change->change_ns > 0 ? "+" : "", styled_time(style, change->change_ns).text);
+        table_cell(&table, "%s%s%s", before.text, is_same ? "" : " -> ", is_same ? "" : after.text);
+    }
+    fputc('\n', out);
+    table_print(&table, out);
+    if (groups->changes.count > listed)
+        fprintf(out, "%zu more: --max-stat-num lists them.\n", groups->changes.count - listed);
+    terminal_paragraph(
+        out, 0, STYLE_DIM,
+        groups->lacks_callers
+            ? "One of the recordings does not say which code made any launch."
+            : "These changes may be noise. Without --by, diff tests each kernel's change, and gives its causes.");
+}
+
 static void print_outcomes(const struct comparison_view *view, FILE *out)
 {
     for (const struct rule_outcome *outcome = view->outcomes; outcome < view->outcomes + view->outcome_count;
@@ -200,14 +231,11 @@ static void print_outcomes(const struct comparison_view *view, FILE *out)
     }
 }
 
-int comparison_print_text(const struct comparison_view *view, size_t listed, const struct text_style *style, FILE *out,
-                          struct error *err)
+static const unsigned changed = 1U << PAIR_SLOWER | 1U << PAIR_FASTER;
+
+static int print_kernels(struct comparison *comparison, size_t listed, const struct text_style *style, FILE *out,
+                         struct error *err)
 {
-    struct comparison *comparison = view->comparison;
-    const char *const *blocks = comparison->after->analysis.request.blocks;
-    unsigned changed = 1U << PAIR_SLOWER | 1U << PAIR_FASTER,
-             matched = changed | 1U << PAIR_UNCHANGED | 1U << PAIR_UNTIMED;
-    print_totals(view, style, out);
     if (!print_pairs(comparison, "Changed, for each launch", changed, listed, style, out))
         fputs("\nNo kernel changed beyond the noise.\n", out);
     const struct kernel_pair *pair = comparison->pairs;
@@ -220,7 +248,21 @@ int comparison_print_text(const struct comparison_view *view, size_t listed, con
     print_pairs(comparison, "Vanished", 1U << PAIR_VANISHED, listed, style, out);
     print_pairs(comparison, "Within the noise", 1U << PAIR_UNCHANGED, listed, style, out);
     print_pairs(comparison, "Without a time", 1U << PAIR_UNTIMED, listed, style, out);
-    pair = comparison->pairs;
+    return 0;
+}
+
+int comparison_print_text(const struct comparison_view *view, size_t listed, const struct text_style *style, FILE *out,
+                          struct error *err)
+{
+    struct comparison *comparison = view->comparison;
+    const char *const *blocks = comparison->after->analysis.request.blocks;
+    unsigned matched = changed | 1U << PAIR_UNCHANGED | 1U << PAIR_UNTIMED;
+    print_totals(view, style, out);
+    if (view->groups->by != BY_KERNEL)
+        print_groups(view, listed, style, out);
+    else if (print_kernels(comparison, listed, style, out, err) < 0)
+        return -1;
+    const struct kernel_pair *pair = comparison->pairs;
     for (size_t count = 0; blocks && *blocks && count < listed && (pair = next_with(comparison, pair, matched));
          count++) {
         if (comparison_load(comparison, pair, err) < 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "diagnose/gate.h"
+#include "diagnose/group_change.h"
 #include "render/data/json_out.h"
 #include "render/text/style.h"
 
@@ -10,6 +11,7 @@ struct comparison_view {
     const char *paths[2]; /* of the baseline and the new run */
     const struct rule_outcome *outcomes;
     size_t outcome_count;
+    const struct group_changes *groups;
 };
 
 int comparison_print_text(const struct comparison_view *view, size_t listed, const struct text_style *style, FILE *out,
