@@ -3,13 +3,12 @@
 
 usage: report.py RAFTER [RECORDING]
 
-RECORDING is `rafter profile -- python bench/workloads/gpt2_train.py 100`. Without one, the sampled run of the
-tests is given callers and source lines (tests/cli/joined.py), and repeated to as many launches. It needs chromium and
-chromedriver. The status is 1 when a bound is missed.
+RECORDING is `rafter profile -- python bench/workloads/gpt2_train.py 100`; the default is the one that the tests use. It
+needs chromium and chromedriver. The status is 1 when a bound is missed.
 """
 
+import lzma
 import os
-import sqlite3
 import statistics
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from contextlib import closing
 from pathlib import Path
 
 PAGE_MB, USABLE_SECONDS, MOVE_SECONDS = 5.0, 1.0, 0.2
-LAUNCHES, REPEATED, LOADS = 49200, 2304, 5
+LOADS = 5
 
 # The page has been drawn once when a task that was queued from a frame runs.
 AFTER_DRAWING = "requestAnimationFrame(() => setTimeout(() => arguments[0]((performance.now() - since) / 1000)))"
@@ -28,34 +27,16 @@ MOVES = {
 }
 
 
-def repeat(path: Path) -> None:
-    with closing(sqlite3.connect(path)) as db, db:
-        span, = db.execute("SELECT max(start_ns) - min(start_ns) + 2000000 FROM dispatches").fetchone()
-        db.executescript(f"""DELETE FROM dispatches WHERE id >= {REPEATED};
-            DELETE FROM counter_chunks WHERE first_dispatch >= {REPEATED};
-            CREATE TEMP TABLE launches_again AS SELECT * FROM dispatches;
-            CREATE TEMP TABLE chunks_again AS SELECT * FROM counter_chunks;""")
-        chunks, = db.execute("SELECT count(*) FROM counter_chunks").fetchone()
-        for _ in range(LAUNCHES // REPEATED):
-            db.executescript(f"""
-                UPDATE launches_again SET id = id + {REPEATED}, number = number + {REPEATED},
-                    start_ns = start_ns + {span};
-                UPDATE chunks_again SET id = id + {chunks}, first_dispatch = first_dispatch + {REPEATED};
-                INSERT INTO dispatches SELECT * FROM launches_again;
-                INSERT INTO counter_chunks SELECT * FROM chunks_again;""")
-
-
 def main(rafter: str, recording: str = "") -> None:
-    os.environ["RAFTER"] = os.path.abspath(rafter)
     sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "cli"))
     from browser import Browser
-    from joined import joined_gpt2
+    from harness import GPT2
 
     with tempfile.TemporaryDirectory() as folder, closing(Browser()) as browser:
         page = Path(folder) / "report.html"
         if not recording:
-            recording = joined_gpt2(Path(folder), "float x = 0;\n" * 24)
-            repeat(Path(recording))
+            recording = f"{folder}/gpt2.rafter"
+            Path(recording).write_bytes(lzma.decompress(GPT2.read_bytes()))
         subprocess.run([rafter, "report", recording, "-o", page], check=True, timeout=100)
 
         def timed(script: str) -> float:

@@ -130,6 +130,9 @@ function pairOutcome(pair) {
   ];
 }
 
+/* Where the runs differ in their number of steps, totals would mostly compare their lengths. */
+const effectTitle = () => (data.comparison.stepCounts ? 'In a step' : 'In all');
+
 function pairRow(side, pair) {
   const kernels = kernelsOfPair(pair),
     own = kernels[1 - side] ? side : 1 - side,
@@ -141,7 +144,7 @@ function pairRow(side, pair) {
   const launches = element(
     'p',
     {},
-    `These are means of ${before} and ${counted(pair.launches[1], 'launch', 'launches')}. In all, the kernel's time changed by ${pair.total}.`,
+    `These are means of ${before} and ${counted(pair.launches[1], 'launch', 'launches')}. ${effectTitle()}, the kernel's time changed by ${pair.total}.`,
   );
   return [
     kernelLink(own, kernel),
@@ -154,14 +157,14 @@ function pairRow(side, pair) {
 }
 
 function comparisonCard(side) {
-  const {total, step, once, pairs} = data.comparison;
+  const {total, step, stepCounts, once, pairs} = data.comparison;
   const columns = [
     ['Kernel', 'wide minor'],
     ['Baseline'],
     ['New'],
     ['Change'],
     ['Launches'],
-    ['In all', 'spare'],
+    [effectTitle(), 'spare'],
     ['Outcome', 'prose'],
   ];
   const view = element('div', {class: 'scroll', id: 'pairs'}),
@@ -190,9 +193,15 @@ function comparisonCard(side) {
       {class: 'changes'},
       step && totalChange('Step', step, 'steps', "Steps are the steady ones' mean, less the profiler's pauses."),
       total.change !== '-' &&
+        !stepCounts &&
         totalChange('Kernel time in all', total, 'launches', "That comes from the spread of each kernel's launches."),
       step && element('div', {}, stepParts(step)),
     ),
+    stepCounts &&
+      remark(
+        `The runs have ${stepCounts.map(Math.round).join(' and ')} steps, so their total times are not compared. `,
+        'The table below includes start-up, unless the report was made with --steps steady.',
+      ),
     once &&
       remark(`Kernels overlap, and their times include waiting for each other. Counted once: ${once.join(' → ')}.`),
     element('h3', {}, 'Time for each launch, clear changes first'),

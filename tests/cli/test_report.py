@@ -1,18 +1,15 @@
 """The HTML report, in a browser. test_report_charts.py has its timeline and roofline."""
 import json
-import lzma
 import random
 import re
 import sqlite3
-import tempfile
 import unittest
 from contextlib import closing
 from pathlib import Path
 
 from amd_files import traced, write_csv
 from browser import AVAILABLE, DOWN, ENTER, ESCAPE, RIGHT, TAB, UP, Browser, page_data
-from harness import DATA, SHARED, SOURCE, RafterTest, needs_shared
-from joined import joined_gpt2
+from harness import DATA, GPT2, SHARED, SOURCE, TUTORIAL, RafterTest, needs_shared
 from recordings import counted, launch, write
 from test_annotate_amd import LOOP, trace_rows
 from test_steps import training
@@ -20,10 +17,10 @@ from traces import Program
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 HOSTILE_END = "<img src=x onerror=alert(1)>&amp;"  # for file names, which have no slash
-GELU_SOURCE = "".join(f"    line {number} {HOSTILE}\n" for number in range(1, 25))
+STORE = "tl.store(out + offset, tl.load(a + offset) * tl.load(b + offset))"  # line 31 of the tutorial's train.py
+MLP_LINE, MLP_CODE = "diag.py:29", "return x + self.mlp(x)"
 NAMES = "#kernels tbody .kernel"
 CHOSEN_LINE = "#source .chosen code"
-FAULTS = DATA / "faults"
 
 # What reaches out of its card or its own box, or is too small to read. Only names may be cut, with an ellipsis.
 CLIPPED = """
@@ -145,7 +142,7 @@ class Contents(RafterTest):
 
     def test_lines_are_those_of_annotate_and_their_text_can_be_left_out(self):
         chosen, folder = ["suite.rafter", "-k", "0", "-k", "1", "-k", "3"], SOURCE / "examples" / "faults"
-        (self.scratch / "suite.rafter").write_bytes(lzma.decompress((folder / "suite.rafter.xz").read_bytes()))
+        self.unpack(folder / "suite.rafter.xz")
         run = self.run_of(*chosen, "--source-dir", folder)
         for kernel, annotated in zip(run["kernels"], self.json("annotate", *chosen)["kernels"], strict=True):
             shown = {(file["path"], line[0]): line for file in kernel["source"]["files"] for line in file["lines"]}
@@ -158,22 +155,28 @@ class Contents(RafterTest):
         self.assertEqual(savings, sorted(savings, reverse=True))
         self.assertIn("none", self.rafter("report", *chosen, "--source-dir", "x", "-o", "-", status=2).stderr)
 
-        joined = joined_gpt2(self.scratch, GELU_SOURCE)
+        workers = self.unpack(TUTORIAL / "workers.rafter.xz")
         for flags, is_there in ([], True), (["--no-source"], False):
-            page = self.rafter("report", joined, "-k", "Gelu", *flags, "-o", "-").stdout
-            self.assertEqual("line 13" in page, is_there)
-            self.assertIn("gelu.cu", page)
+            page = self.rafter("report", workers, "-k", "0", *flags, "-o", "-").stdout
+            self.assertEqual((STORE in page, "Multiply.apply" in page), (is_there, is_there))
+            self.assertIn("train.py", page)
+
+    def test_the_factors_of_the_gap_to_peak_lead_to_its_rates(self):
+        """Turns give the factors different launches, and this kernel's launches differ in size."""
+        peak, *steps = self.run_of(self.unpack(GPT2), "-k", "coopA_NNT")["kernels"][0]["waterfall"]
+        self.assertGreaterEqual(len(steps), 2)
+        for before, step in zip([peak, *steps], steps):
+            self.assert_close(step["share"], before["share"] * float(step["factor"].split()[0]) / 100, 0.001)
 
 
 @unittest.skipUnless(AVAILABLE, "chromium and chromedriver are not installed")
 class Page(RafterTest):
+    gpt2_page = None
+
     @classmethod
     def setUpClass(cls):
         cls.browser = Browser()
         cls.addClassCleanup(cls.browser.close)
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.gpt2 = joined_gpt2(Path(folder.name), GELU_SOURCE, HOSTILE_END)
 
     def open_report(self, *args, fragment="", width=1280):
         self.rafter("report", *args, "-o", "report.html", "--force")
@@ -221,53 +224,84 @@ class Page(RafterTest):
     def zoomed_path(self):
         return self.browser.texts(".flame > .around > span")
 
-    def test_from_the_step_to_a_line_by_mouse_and_back(self):
+    def open_gpt2(self, fragment="", width=1280):
+        """Its page takes a while to make, so that is done once."""
+        if not Page.gpt2_page:
+            Page.gpt2_page = self.rafter("report", self.unpack(GPT2), "-o", "-").stdout
+        (self.scratch / "report.html").write_text(Page.gpt2_page, encoding="utf-8")
+        self.browser.resize(width)
+        self.browser.open(self.scratch / "report.html", fragment)
+
+    def test_gpt2_from_the_step_to_the_launching_line_by_mouse_and_back(self):
         browser = self.browser
-        self.open_report(self.gpt2)
-        self.assertIn("steps of", browser.texts("#step .lead")[0])
+        self.open_gpt2()
+        self.assertIn("steady steps of", browser.texts("#step .lead")[0])
         browser.click("#step .down")
         self.assert_in_sight(".flame")
-        self.bar("Sequential")
-        self.assertEqual(self.zoomed_path(), ["all", "GPT", "Block"])
-        self.bar("vectorized_elementwise_kernel<Gelu")
+        self.bar("mlp")
+        self.assertEqual(self.zoomed_path(), ["all", "Sequential", "repeated layers"])
+        self.bar("vectorized_elementwise_kernel<GeluBackward")
         self.assertIn("GeluBackward", browser.texts("#detail .whole-name")[0])
-        self.assertIn("No PC samples fell", browser.texts("#source")[0])
         browser.back()
         self.assert_in_sight(".flame")
         self.bar("vectorized_elementwise_kernel<GeluCUDA")
         self.assert_in_sight("#detail h2")
         browser.click("#to-source")
-        self.assertEqual(browser.texts(CHOSEN_LINE), [f"line 13 {HOSTILE}"])
-        self.assertEqual(browser.texts("#source .chosen .share"), ["82.9 %"])
+        self.assertIn("no line table", browser.texts("#source .note")[0])
+        self.assertRegex(browser.texts(CHOSEN_LINE)[0], "^[A-Z]{3}")
         self.assert_in_sight(CHOSEN_LINE)
-        self.assertIn("DMUL", browser.texts("#source .unfolded code"))
-        browser.click("#source .onward button")
-        browser.click("#callers dd:last-of-type button")
-        self.assertEqual(self.zoomed_path(),
-                         ["all", f"train{HOSTILE_END}.py:47 <module>", f"model{HOSTILE_END}.py:30 forward"])
+        self.assertEqual(browser.texts("#source .launched span"), [f"Launched at {MLP_LINE}", MLP_CODE])
+        browser.click("#source .launched")
+        self.assert_in_sight(".flame")
+        self.assertEqual(browser.texts(".flame > :not(.around) > span")[0], f"{MLP_LINE} forward")
         self.assertEqual(len(browser.texts(".flame > .chosen")), 1)
 
-        browser.click("#step .quoted:not(.launched)")
-        self.assertEqual(browser.texts("#step .quoted:not(.launched) span"), [f"gelu{HOSTILE_END}.cu:13", f"line 13 {HOSTILE}"])
-        self.assert_in_sight(CHOSEN_LINE)
-        self.assertIn(f"aten::gelu{HOSTILE_END}", browser.texts("#kernels td small"))
-        self.assertEqual(browser.texts("img"), [])
-
-    def test_from_the_step_to_a_line_by_keyboard(self):
+    def test_gpt2_from_the_step_to_the_launching_line_by_keyboard(self):
         browser = self.browser
-        self.open_report(self.gpt2)
+        self.open_gpt2()
         self.tab_to("Code", 2)
         browser.press(ENTER + DOWN + DOWN + DOWN)
-        self.assertRegex(self.focused(), "^Sequential")
+        self.assertRegex(self.focused(), "^mlp")
         browser.press(ENTER + ESCAPE)
-        self.assertEqual(self.zoomed_path(), ["all", "GPT"])
-        browser.press(DOWN + ENTER + DOWN + RIGHT + DOWN + DOWN + RIGHT)
-        self.assertRegex(self.focused(), "GeluCUDAKernelImpl")
+        self.assertEqual(self.zoomed_path(), ["all", "Sequential"])
+        browser.press(DOWN + ENTER + DOWN + RIGHT + RIGHT)
+        self.assertRegex(self.focused(), "^2,")  # the GELU, after the two linear layers
+        browser.press(ENTER + DOWN + DOWN)
+        self.assertIn("<Gelu", self.focused())
+        browser.press(ENTER)
+        self.tab_to("Launched at")
+        browser.press(ENTER)
+        self.assertEqual(browser.texts(".reading code"), [MLP_CODE])
+
+    def test_from_the_step_to_a_kernel_s_line_by_mouse_and_names_stay_text(self):
+        browser, workers = self.browser, self.unpack(TUTORIAL / "workers.rafter.xz")
+        with closing(sqlite3.connect(workers)) as db, db:
+            db.execute("UPDATE source_files SET path = ?, text = replace(text, ?, ?) WHERE path = 'train.py'",
+                       (f"train{HOSTILE_END}.py", STORE, HOSTILE))
+            db.execute("UPDATE labels SET text = text || ? WHERE text LIKE 'Multiply%'", (HOSTILE_END,))
+        self.open_report(workers)
+        self.assertEqual(browser.texts("#step .quoted span")[:2], [f"train{HOSTILE_END}.py:31", HOSTILE])
+        browser.click("#step .quoted")
+        self.assertEqual(browser.texts(CHOSEN_LINE)[0].strip(), HOSTILE)
+        self.assert_in_sight(CHOSEN_LINE)
+        self.assertIn("LDG.U16", browser.texts("#source .unfolded code"))
+        browser.click("#source .onward button")
+        browser.click("#callers dd:last-of-type button")
+        self.assertEqual(self.zoomed_path()[-1], f"train{HOSTILE_END}.py:64 forward")
+        self.assertIn(f"MultiplyBackward{HOSTILE_END}", browser.texts("#kernels td small")[0])
+        self.assertEqual(browser.texts("img"), [])
+
+    def test_from_the_step_to_a_kernel_s_line_by_keyboard(self):
+        browser = self.browser
+        self.open_report(self.unpack(TUTORIAL / "workers.rafter.xz"))
+        self.tab_to("Code", 2)
+        browser.press(ENTER + DOWN * 4)
+        self.assertRegex(self.focused(), "^multiply_kernel")
         browser.press(ENTER + ENTER)
-        self.assertEqual(browser.texts(CHOSEN_LINE), [f"line 13 {HOSTILE}"])
+        self.assertEqual(browser.texts(CHOSEN_LINE)[0].strip(), STORE)
+        self.assertRegex(browser.texts("#source .unfolded .keyed > span")[0], "^global-memory queue full")
         browser.press(UP + ENTER)
-        self.assertEqual(browser.texts(CHOSEN_LINE), [f"line 8 {HOSTILE}"])
-        self.assertIn("global or local memory 92 %", browser.texts("#source .unfolded .keyed span"))
+        self.assertIn("tl.program_id(0)", browser.texts(CHOSEN_LINE)[0])
         for _ in range(3):
             browser.back()
         self.assertTrue(browser.script("return document.activeElement.matches('.flame > button')"))
@@ -305,10 +339,10 @@ class Page(RafterTest):
         def view():
             return [browser.texts(each) for each in (NAMES, ".flame > button", "#detail h2", CHOSEN_LINE)]
 
-        self.open_report(self.gpt2)
+        self.open_gpt2()
         first = view()
         browser.click('[data-by="operator"]')
-        self.bar("aten::gelu")
+        self.bar("aten::gelu,")
         browser.type("#search", "gelu")
         browser.click("#kernels th:nth-child(2) button")
         browser.click("#kernels tbody tr:last-child .kernel")
@@ -323,30 +357,32 @@ class Page(RafterTest):
         browser.open(self.scratch / "report.html", "#kernel=1e9&zoom=length&by=x&sort=-&line=:&run=baseline&at=data")
         self.assertEqual(view(), first)
 
-    def test_nothing_is_clipped_at_700_pixels(self):
-        browser = self.browser
-        unfold = "document.querySelectorAll('details').forEach((each) => (each.open = true))"
-        for args, fragment in (
-                ([self.gpt2, "--baseline", self.gpt2], f"#kernel=19&line=gelu{HOSTILE_END[:-5]}%26amp;.cu:13"),
-                ([DATA / "amd" / "dense-gfx90a"], ""),
-                ([FAULTS / "fixed.rafter", "--baseline", FAULTS / "faults.rafter"], "")):
-            self.open_report(*args, fragment=fragment, width=700)
-            self.assertEqual(len(browser.texts(CHOSEN_LINE)), bool(fragment))
-            for _ in range(3):
-                browser.script(unfold)
-                browser.settle()
-            self.assertEqual(browser.script(CLIPPED), [], args)
+    def assert_unclipped(self):
+        for _ in range(3):
+            self.browser.script("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+            self.browser.settle()
+        self.assertEqual(self.browser.script(CLIPPED), [])
 
-    def test_names_that_differ_at_the_end_show_it(self):
-        stem = "Cijk_Alik_Bljk_" + "MT256x128x64_" * 10
-        launches = [launch(stem + end, 1000) for end in ("WG1", "WG2")]
-        self.open_report(write(self.scratch / "a.rafter", launches), width=700)
-        ends = self.browser.script("""
-            return [...document.querySelectorAll('#kernels tbody .cut > :last-child')].map((end) => {
-              const text = end.getBoundingClientRect(), cell = end.closest('td').getBoundingClientRect();
-              return text.right <= cell.right && text.right > cell.left + 50 && end.textContent.slice(-3);
-            })""")
-        self.assertEqual(ends, ["WG1", "WG2"])
+    def test_nothing_is_clipped_at_700_pixels(self):
+        self.open_gpt2("#kernel=2", width=700)
+        self.assert_unclipped()
+        self.open_report(DATA / "amd" / "dense-gfx90a", width=700)
+        self.assert_unclipped()
+        slow, fixed = (self.unpack(TUTORIAL / f"{name}.rafter.xz") for name in ("slow", "fixed"))
+        self.open_report(fixed, "--baseline", slow, fragment="#run=baseline&line=train.py:31", width=700)
+        self.assertEqual(len(self.browser.texts(CHOSEN_LINE)), 1)
+        self.assert_unclipped()
+
+    def test_names_show_where_they_differ(self):
+        stem, arguments = "Cijk_Alik_Bljk_" + "MT256x128x64_" * 10, ", Policy<float, 128, 4>" * 5
+        names = [stem + "WG1", stem + "WG2", *(f"vectorized_elementwise_kernel<{each}{arguments}>" for each in "fg")]
+        self.open_report(write(self.scratch / "a.rafter", [launch(name, 1000) for name in names]), width=700)
+        whole_parts = self.browser.script("""
+            return [...document.querySelectorAll('#kernels tbody .cut > *')].filter((part) =>
+              part.scrollWidth <= part.clientWidth &&
+              part.getBoundingClientRect().right <= part.closest('td').getBoundingClientRect().right
+            ).map((part) => part.textContent)""")
+        self.assertEqual(whole_parts, ["WG1", "WG2", "f, Policy<", "g, Policy<"])
 
     def test_sorting_filtering_and_explaining(self):
         browser = self.browser
@@ -458,6 +494,14 @@ class Page(RafterTest):
         browser.click("#pairs .prose .number")
         self.assertEqual(browser.texts("dialog .body > .tree > summary"),
                          ["dram.bytes = 400,000,000 B", "dram.bytes = 800,000,000 B"])
+
+    def test_runs_of_different_lengths_are_compared_step_by_step(self):
+        workers, fixed = (self.unpack(TUTORIAL / f"{name}.rafter.xz") for name in ("workers", "fixed"))
+        self.open_report(fixed, "--baseline", workers, "--max-stat-num", 1)
+        self.assertNotIn("in all", self.browser.texts("#comparison")[0].lower())
+        name, before, after, _, _, in_a_step, _ = self.browser.texts("#pairs tbody tr:first-child td")
+        self.assertEqual((name, before, after), ("multiply_kernel", "4.15 ms", "260 us"))
+        self.assert_close(in_a_step.removesuffix(" ms"), 9 * (0.260 - 4.15), 0.01)  # three launches in each of 3 layers
 
     def test_switching_runs_keeps_the_view(self):
         browser = self.browser

@@ -1,9 +1,8 @@
 """The report's timeline and roofline, in a browser. test_report_timeline_data.py checks what the timeline is given."""
-import tarfile
 import unittest
 
 from browser import AVAILABLE, DOWN, ENTER, LEFT, RIGHT, UP, Browser
-from harness import DATA, SHARED, RafterTest, needs_shared
+from harness import DATA, GPT2, SHARED, RafterTest, needs_shared
 from recordings import counted, launch, write
 from traces import Program
 
@@ -207,19 +206,24 @@ class ChartsTest(RafterTest):
         self.assertNotIn("not sampled", self.bar_words())
 
     def test_a_real_gpt2_run(self):
-        with tarfile.open(DATA / "nvidia" / "gpt2-streams.tar.xz") as archive:
-            for member in archive:
-                (self.scratch / member.name).write_bytes(archive.extractfile(member).read())
-        self.rafter("profile", "--", "unused", env={"RAFTER_REPLAY": "."})
-        self.open_report("profile.rafter", "t", width=700)
+        gpt2 = self.unpack(GPT2)
+        self.open_report(gpt2, "t", width=700)
+        self.assertNotIn("not sampled", self.bar_words())
+        self.assertEqual(self.browser.texts("#timeline .note"), [])  # the page holds the whole run
         self.browser.script("showInTimeline(0, {kernel: data.runs[0].kernels[0]})")
         self.press("z")
         shown = self.readout("timeline")
-        kernel, = self.json("analyze", "profile.rafter", "-d", shown["Launch"].split(",")[0])["kernels"]
+        kernel, = self.json("analyze", gpt2, "-d", shown["Launch"].split(",")[0])["kernels"]
         self.assertIn(shown["name"].split("<")[0], kernel["name"])
         duration, unit = shown["Duration"].split()
         self.assert_close(duration, kernel["total_ns"] / {"us": 1e3, "ms": 1e6}[unit], 0.005)
+        self.assertEqual(shown["Operator"].split(",")[0], "aten::mm")
         self.assertEqual(self.browser.script(ILLEGIBLE), [])
+
+        self.press("r")
+        (x, y), = self.browser.script(CENTRES, '#roofline path[data-rank="4"][data-level="dram"]')
+        self.mouse((x, y), "down", (x + 1, y), "up")
+        self.assertEqual(self.opened_kernel(), "4")
 
     def test_a_long_run_marks_what_the_page_lacks(self):
         launches = [launch(name, 1000) for name in ("first", "second", "third")] * 45000

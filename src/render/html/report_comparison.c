@@ -80,7 +80,7 @@ static json_t *pair_json(const struct comparison *comparison, const struct kerne
     json_object_update_new(
         object, json_pack("{s:[I,I],s:s,s:o,s:o,s:o}", "kernels", index_in(comparison->before, pair->before),
                           index_in(comparison->after, pair->after), "status", pair_status_names[pair_status(pair)],
-                          "launches", launches, "total", signed_time(pair->total_change_ns), "causes", causes));
+                          "launches", launches, "total", signed_time(pair->effect_ns), "causes", causes));
     double own_ns[2];
     if (pair->before && pair->after && pair->launch.is_significant && pair_own_times(pair, own_ns))
         json_object_set_new(object, "once", times_json(own_ns[0], own_ns[1]));
@@ -93,8 +93,11 @@ json_t *report_comparison(const struct comparison *comparison)
     for (const struct kernel_pair *pair = comparison->pairs; pair < comparison->pairs + comparison->pair_count; pair++)
         if (pair->before || pair->after)
             json_array_append_new(pairs, pair_json(comparison, pair));
-    return json_pack("{s:o,s:o*,s:o*,s:o}", "total", change_json(&comparison->total), "step",
-                     comparison->step.is_known ? step_json(&comparison->step) : NULL, "once",
+    json_t *step_counts = comparison->is_per_step ? json_pack("[f,f]", comparison->before->run->step_count,
+                                                              comparison->after->run->step_count)
+                                                  : NULL;
+    return json_pack("{s:o*,s:o,s:o*,s:o*,s:o}", "stepCounts", step_counts, "total", change_json(&comparison->total),
+                     "step", comparison->step.is_known ? step_json(&comparison->step) : NULL, "once",
                      comparison->has_overlap ? times_json(comparison->once_ns[0], comparison->once_ns[1]) : NULL,
                      "pairs", pairs);
 }
