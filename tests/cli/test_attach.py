@@ -121,7 +121,6 @@ class Contents(ServedTest):
                 self.assertEqual(("node", self.line("node")) in self.query(KERNELS), is_kept)
                 self.assertEqual(self.query("SELECT count(*) FROM attachments"), [(is_kept,)])
                 self.assertEqual("--keep-graphs" in errors, not is_kept)
-            self.assertEqual(self.ask("sync() or driver.standin_is_attached()"), is_kept)
 
     def test_graphs_from_before_get_pc_samples_if_that_was_asked_for(self):
         for options, sampled in (["--keep-graphs"], 0), (["--keep-graphs", "--lines"], 1):
@@ -343,8 +342,13 @@ class Detaching(ServedTest):
             self.serve_asleep(first=f"start(0), {before}")
             self.record(f"launch('k', 100), {during}", "--mode", "trace")
             self.assert_stays_for("work('node', 1)")
-            self.ask("driver.standin_capture(0)")
-            self.until_detached()
+
+    def test_not_once_a_graph_has_run_in_a_window(self):
+        self.serve_asleep()
+        for work in "run('node', 100, in_graph=True)", "run('k', 100)":
+            self.assertRegex(self.record(work), "CUPTI will stay.*uses CUDA graphs")
+            self.assert_stays_for("run('k', 1)")
+            self.until("not driver.standin_hook_count()")
 
     def test_not_beside_a_kernel_that_waits_for_the_program(self):
         self.serve_asleep()

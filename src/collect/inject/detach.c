@@ -20,7 +20,7 @@ enum { FIRST_PATIENCE_MS = 500, LATER_PATIENCE_MS = 1, REST_MS = 200 };
 enum { FIRST_API_WITH_TRUE_GRAPH_CALLS = 130101 }; /* CUDA 13.1 Update 1, by its release notes */
 
 static _Atomic(CUcontext) contexts[CONTEXT_LIMIT]; /* that have launched; NULL in a free place */
-static atomic_bool is_running, is_wanted, has_tried, has_too_many_contexts, doubts_graphs;
+static atomic_bool is_running, is_expected, is_wanted, has_tried, has_too_many_contexts, doubts_graphs, has_met_graphs;
 static atomic_uint launch_edges; /* entries and exits while it is wanted, on all threads */
 static _Atomic int64_t rested_ns;
 static _Thread_local bool is_launching_kernel;
@@ -77,13 +77,27 @@ static void try_detaching(bool has_waited)
     if ((has_tried && (!has_waited || clock_monotonic_ns() < rested_ns)) || markers_is_capturing() ||
         pthread_mutex_trylock(&parts_lock) != 0)
         return;
-    if (is_wanted && !rivals_have_come() && !(parts_in_use() & ~(uint32_t)(PART_DEVICES | PART_WINDOW))) {
+    if (is_wanted && !detach_obstacle() && !(parts_in_use() & ~(uint32_t)(PART_DEVICES | PART_WINDOW))) {
         if (wait_for_gpus(has_tried ? LATER_PATIENCE_MS : FIRST_PATIENCE_MS) && !markers_is_capturing())
             parts_detach();
         has_tried = true;
         rested_ns = clock_monotonic_ns() + REST_MS * INT64_C(1000000);
     }
     pthread_mutex_unlock(&parts_lock);
+}
+
+static void warn_of_obstacle(void)
+{
+    if (is_expected && detach_obstacle())
+        output_warn("CUPTI will stay in the program after this window, and can slow one that is bound by its launches "
+                    "by a fifth: %s",
+                    detach_obstacle());
+}
+
+static void note_graph(void)
+{
+    if (!has_met_graphs && !atomic_exchange(&has_met_graphs, true))
+        warn_of_obstacle();
 }
 
 static void warn_of_graphs(void)
@@ -110,12 +124,21 @@ static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
     is_launching_kernel = is_launch && enters && !is_graph;
     if (enters && call->context)
         note_context(call->context);
-    if (is_graph)
+    if (is_graph) {
+        note_graph();
         warn_of_graphs();
+    }
     if (is_wanted && is_launch)
         launch_edges++;
     if (is_wanted && !enters)
         try_detaching(!is_launch);
+}
+
+static void note_node(void)
+{
+    note_graph();
+    if (is_launching_kernel)
+        markers_note_capture();
 }
 
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
@@ -124,19 +147,27 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
         on_call(id, data);
     else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         forget_context(((const CUpti_ResourceData *)data)->context);
-    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED && is_launching_kernel)
-        markers_note_capture();
+    else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED)
+        note_node();
 }
 
-/* With CUDA graphs, cuptiFinalize crashed before 12.4 Update 1, and PyTorch avoids it before 12.6. */
+/* PyTorch avoids cuptiFinalize before 12.6. With 13.0, a graph that had been traced failed at its next launch after it,
+ * and took the context down. No release is known to be safe from that. */
 const char *detach_obstacle(void)
 {
     const char *setting = getenv(CONTROL_DETACH_SETTING);
     return setting && strcmp(setting, "0") == 0 ? "the program has " CONTROL_DETACH_SETTING "=0"
-           : inject_cupti.version < CUPTI_12_6  ? "before CUDA 12.6, detaching it can crash a program that uses graphs"
+           : inject_cupti.version < CUPTI_12_6  ? "before CUDA 12.6, detaching it can crash the program"
+           : has_met_graphs                     ? "the program uses CUDA graphs, which fail once it is detached"
            : !markers_load_api()                ? "detaching it safely needs a driver for CUDA 12.5 or later"
            : rivals_have_come()                 ? "a profiler of the program's own uses it too"
                                                 : NULL;
+}
+
+void detach_expect(void)
+{
+    is_expected = true;
+    warn_of_obstacle();
 }
 
 void detach_want(bool wants)

@@ -12,6 +12,8 @@ extern const struct inject_part inject_detach;
 
 /* NULL when CUPTI can be detached from this process, and otherwise the reason why not. */
 const char *detach_obstacle(void);
+/* For a window after which CUPTI is meant to go. It warns of an obstacle, now or when one appears. */
+void detach_expect(void);
 /* Whether the part is to detach it at the first chance, once only the devices' part runs beside it. */
 void detach_want(bool wants);
 /* For a window that has missed earlier captures: its first launch of a graph gets a warning. */

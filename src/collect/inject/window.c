@@ -67,10 +67,8 @@ static void begin_recording(uint32_t wanted, bool is_late)
     if (lingering)
         output_warn("the previous window's PC sampling or exact counting has yet to end, because the GPU is never idle "
                     "for long enough. This window has neither, and until PC sampling ends, CUPTI refuses to trace");
-    if (!resident && detach_obstacle())
-        output_warn("CUPTI will stay in the program after this window, and can slow one that is bound by its launches "
-                    "by a fifth: %s",
-                    detach_obstacle());
+    if (!resident)
+        detach_expect();
     if (is_late)
         parts_begin_late();
     run((wanted & PART_RANGE) | PART_WINDOW);
@@ -129,4 +127,6 @@ void window_tick(void)
 {
     if (lingering && !is_recording && clock_monotonic_ns() > rested_ns)
         wind_down(lingering);
+    if (!is_recording && current == PART_WINDOW && detach_obstacle())
+        run(0);
 }

@@ -13,6 +13,7 @@
 enum { BUFFER_LIMIT = 1024, CONTEXT_LIMIT = 16, STREAM_ID = 7, SLOT = sizeof(CUpti_ActivityKernel9) };
 
 static _Atomic CUpti_CallbackFunc subscribed;
+static atomic_bool has_traced_graph;
 static atomic_bool is_attached; /* from any call of CUPTI's until cuptiFinalize */
 static atomic_int finalize_count;
 static _Thread_local bool is_at_exit; /* in the callback at the exit of a call */
@@ -141,6 +142,7 @@ CUptiResult cuptiFinalize(void)
     pthread_mutex_lock(&lock);
     const char *harm = !is_at_exit                             ? "outside the exit of a call"
                        : standin_cupti() < CUPTI_12_6          ? "in a release that crashes with graphs"
+                       : has_traced_graph                      ? "after a graph was traced, which then fails"
                        : standin_is_capturing()                ? "during a capture"
                        : standin_has_collective()              ? "beside a kernel that waits for the program"
                        : buffer_count                          ? "with records that were not flushed"
@@ -335,6 +337,8 @@ void activity_kernel(const char *name, int gpu, int blocks, const struct standin
                                     .registersPerThread = 64,
                                     .staticSharedMemory = 1000,
                                     .dynamicSharedMemory = 24};
+    if (graph && is_kind_enabled[CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL])
+        has_traced_graph = true;
     record.gridX = blocks;
     record.blockX = 256;
     record.gridY = record.gridZ = record.blockY = record.blockZ = 1;
