@@ -26,7 +26,6 @@ GUARD = "sm__inst_executed_pipe_tensor_op_imma.sum"  # only saves rafter passes,
 # gpt2_train.py. A product costs twice as much backward as forward, and causal attention does half of its square.
 STEPS, VOCAB, WIDTH, LAYERS, BATCH, LENGTH = 100, 50304, 768, 12, 16, 1024
 STEP_FLOPS = 6 * BATCH * LENGTH * (LAYERS * (12 * WIDTH**2 + LENGTH * WIDTH) + VOCAB * WIDTH)
-REPEATS = 3
 DETERMINISTIC = """import hashlib, os, runpy, sys, torch
 os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
 torch.use_deterministic_algorithms(True)
@@ -52,8 +51,8 @@ def loss_of(output: str) -> float:
 
 
 class Bench:
-    def __init__(self, rafter: str, workloads: Path, folder: Path) -> None:
-        self.rafter, self.workloads, self.folder = rafter, workloads, folder
+    def __init__(self, rafter: str, workloads: Path, folder: Path, repeats: int) -> None:
+        self.rafter, self.workloads, self.folder, self.repeats = rafter, workloads, folder, repeats
         self.missed = 0
 
     def check(self, is_met: bool, text: str) -> None:
@@ -115,7 +114,8 @@ class Bench:
         program = [sys.executable, self.workloads / "gpt2_train.py", STEPS]
         ours, theirs = self.folder / "gpt2.rafter", self.folder / "gpt2-ncu.csv"
         self.run(*program[:-1], 1)  # so that no timed run fills Python's caches
-        pairs = [(self.run(*self.exact(ours, "-b", "roofline"), *program), self.run(*program)) for _ in range(REPEATS)]
+        pairs = [(self.run(*self.exact(ours, "-b", "roofline"), *program), self.run(*program))
+                 for _ in range(self.repeats)]
         for (exact_s, exact_output), (plain_s, plain_output) in pairs:
             print(f"plain {plain_s:.1f} s: {plain_output}exact {exact_s:.1f} s: {exact_output}", end="", flush=True)
         added_s = median(exact[0] for exact, _ in pairs) - median(plain[0] for _, plain in pairs)
@@ -171,10 +171,11 @@ def main() -> int:
     parser.add_argument("workloads", type=Path, help="the folder of known_kernels.py, gpt2_train.py and awkward.cu")
     parser.add_argument("--rafter", default="build/rafter")
     parser.add_argument("--folder", type=Path, default=Path("build/bench-exact"), help="where the recordings go")
+    parser.add_argument("--repeats", type=int, default=3, help="pairs of plain and profiled runs")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    bench = Bench(options.rafter, options.workloads, options.folder)
+    bench = Bench(options.rafter, options.workloads, options.folder, options.repeats)
     for part in options.only:
         getattr(bench, part)()
     return 1 if bench.missed else 0

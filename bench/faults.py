@@ -5,7 +5,7 @@ A faulty kernel scores when its first finding is the planted one, on a line mark
 finding in any sound twin. Recording needs an NVIDIA GPU, PyTorch, Triton and `make -C examples/faults`. Exits with 1
 when the target is missed.
 
-With --independent it scores the 12 kernels of examples/faults/independent instead, whose target is 10.
+With --independent NAME it scores the 12 kernels of examples/faults/independent/NAME.cu instead, whose target is 10.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples" / "faults"
-INDEPENDENT = EXAMPLES / "independent" / "unseen.cu"
+INDEPENDENT = EXAMPLES / "independent"
 SECONDS, TARGET, INDEPENDENT_TARGET = 8, 0.9, 10
 
 
@@ -38,11 +38,11 @@ def planted_faults() -> dict[str, Fault]:
     return faults
 
 
-def independent_faults() -> dict[str, Fault]:
+def independent_faults(path: Path) -> dict[str, Fault]:
     faults: dict[str, Fault] = {}
-    for number, line in enumerate(INDEPENDENT.read_text().splitlines(), 1):
+    for number, line in enumerate(path.read_text().splitlines(), 1):
         if mark := re.search(r"// FAULT (\w+) (\w+)", line):
-            faults.setdefault(mark[1], Fault(mark[2])).places.add((INDEPENDENT.name, number))
+            faults.setdefault(mark[1], Fault(mark[2])).places.add((path.name, number))
     return faults
 
 
@@ -81,11 +81,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rafter")
     parser.add_argument("recording", type=Path, help="made first, unless it exists")
-    parser.add_argument("--independent", action="store_true")
+    parser.add_argument("--independent", choices=sorted(path.stem for path in INDEPENDENT.glob("*.cu")))
     args = parser.parse_args()
     if args.independent:
-        faults = independent_faults()
-        least, program = float(INDEPENDENT_TARGET), [str(EXAMPLES.parents[1] / "build" / "faults" / "unseen")]
+        faults = independent_faults(INDEPENDENT / f"{args.independent}.cu")
+        least, program = float(INDEPENDENT_TARGET), [str(EXAMPLES.parents[1] / "build" / "faults" / args.independent)]
     else:
         faults = planted_faults()
         least, program = TARGET * len(faults), [sys.executable, str(EXAMPLES / "suite.py")]

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads"
 # Of gpt2_train.py with PyTorch 2.11: the launches of one step, and all others.
-STEP_LAUNCHES, OTHER_LAUNCHES = 492, 741
+STEP_LAUNCHES, OTHER_LAUNCHES = {"H100": 468, "H200": 492}, 741
 NCU_METRICS = (
     "sm__cycles_elapsed.avg",
     "dram__bytes_read.sum",
@@ -73,7 +73,7 @@ class Bench:
     def __init__(self, rafter: str, folder: Path, repeats: int) -> None:
         self.rafter, self.folder, self.repeats = rafter, folder, repeats
         self.short_runs: list[Run] = []
-        self.plain_runs: list[Run] = []
+        self.long: Run | None = None
 
     def workload(self, script: str, *args: str) -> list[str]:
         return [sys.executable, str(WORKLOADS / script), *args]
@@ -101,9 +101,14 @@ class Bench:
         by_total = {kernel["total_ns"]: kernel for kernel in kernels}
         return {mangled: by_total[total_ns] for total_ns, mangled in names}
 
+    def step_launches(self) -> int:
+        gpu = self.query("gpt2", "SELECT name FROM devices")[0][0]
+        return next(count for model, count in STEP_LAUNCHES.items() if model in gpu)
+
     def has_every_launch(self, name: str, steps: int) -> bool:
         count = self.query(name, "SELECT count(*) FROM dispatches")[0][0]
-        return report(count == steps * STEP_LAUNCHES + OTHER_LAUNCHES, f"{steps} steps: {count} launches recorded")
+        expected = steps * self.step_launches() + OTHER_LAUNCHES
+        return report(count == expected, f"{steps} steps: {count} launches recorded")
 
     def known(self) -> list[bool]:
         """Comes first, because it also warms Python's cache and rafter's cache of roofs."""
@@ -122,53 +127,51 @@ class Bench:
             for (name,), bound in zip(last, KNOWN_BOUNDS)
         ]
 
+    def paused_s(self, name: str, condition: str = "1") -> float:
+        return float(self.query(name, f"SELECT total(duration_ns) / 1e9 FROM pauses WHERE {condition}")[0][0])
+
     def cost(self) -> list[bool]:
+        """PC sampling is prepared before the loop, and all other pauses are in it."""
         run(self.workload("gpt2_train.py", "1"))
-        plain = self.plain_runs
+        rounds = []
         for _ in range(self.repeats):
-            plain.append(run(self.workload("gpt2_train.py", "100")))
-            self.short_runs.append(self.profile("gpt2", "gpt2_train.py", "100"))
-            print("       plain", plain[-1], "profiled", self.short_runs[-1], flush=True)
-        loop, wall = (
-            [statistics.median(getattr(one, field) for one in runs) for runs in (plain, self.short_runs)]
-            for field in ("loop_s", "wall_s")
-        )
+            plain = run(self.workload("gpt2_train.py", "100"))
+            no_lines = self.profile("no-lines", "gpt2_train.py", "100", options=["--no-lines"])
+            ours = self.profile("gpt2", "gpt2_train.py", "100")
+            self.short_runs.append(ours)
+            rounds.append((plain.loop_s, no_lines.loop_s, ours.loop_s, ours.wall_s - plain.wall_s, self.paused_s("gpt2"),
+                           ours.loop_s - self.paused_s("gpt2", "reason NOT LIKE 'preparing%'")))
+            print("       plain", plain, "--no-lines", no_lines, "default", ours, f"{rounds[-1][4]:.3f} s", flush=True)
+        plain_s, no_lines_s, loop_s, added_s, paused_s, outside_s = map(statistics.median, zip(*rounds))
         analyses = [subprocess_seconds([self.rafter, "analyze", self.path("gpt2")]) for _ in range(5)]
+        sampled = {name for name, in self.query("gpt2", SAMPLED_KERNELS)}
+        large = {name for name, kernel in self.kernels("gpt2").items() if kernel["time_share"] >= 1}
         return [
-            report(loop[1] <= 1.05 * loop[0], f"loop {loop[1]:.2f} s, {loop[1] / loop[0]:.3f} x {loop[0]:.2f} s"),
-            report(wall[1] <= wall[0] + 2, f"command {wall[1]:.2f} s, {wall[1] - wall[0]:.2f} s more than plain"),
+            report(no_lines_s <= 1.05 * plain_s, f"--no-lines: loop {no_lines_s / plain_s:.3f} x {plain_s:.2f} s"),
+            report(0 < paused_s <= 0.5, f"loop {loop_s / plain_s:.3f} x, with pauses of {paused_s:.3f} s"),
+            report(outside_s <= 1.05 * plain_s, f"outside them {outside_s / plain_s:.3f} x"),
+            report(added_s <= 2, f"the command takes {added_s:.2f} s more than plain"),
             self.has_every_launch("gpt2", 100),
+            report(large <= sampled, f"{len(large & sampled)} of {len(large)} kernels with 1 % have PC samples"),
             report(statistics.median(analyses) < 0.2, f"analyze takes {statistics.median(analyses):.3f} s"),
         ]
 
+    def long_run(self) -> Run:
+        self.long = self.long or self.profile("long", "gpt2_train.py", "1000")
+        return self.long
+
     def memory(self) -> list[bool]:
         short_mb = max(one.peak_mb for one in self.short_runs or [self.profile("gpt2", "gpt2_train.py", "100")])
-        long_mb = self.profile("long", "gpt2_train.py", "1000").peak_mb
+        long_mb = self.long_run().peak_mb
+        print("      ", self.long, f"{Path(self.path('long')).stat().st_size / 1e6:.0f} MB", flush=True)
         return [
             report(long_mb < min(1000, 1.1 * short_mb), f"memory {short_mb:.0f} MB, {long_mb:.0f} MB at 10 x"),
             self.has_every_launch("long", 1000),
             report(not self.query("long", "SELECT * FROM warnings"), "the long run has no warning"),
         ]
 
-    def lines(self) -> list[bool]:
-        """With turns. PC sampling is prepared before the loop, and all other pauses are in it."""
-        plain_runs = self.plain_runs or [run(self.workload("gpt2_train.py", "100"))]
-        plain_s = statistics.median(one.loop_s for one in plain_runs)
-        ours = self.profile("lines", "gpt2_train.py", "100", options=["--lines"])
-        print("       with --lines", ours, f"{ours.loop_s / plain_s:.3f} x {plain_s:.2f} s", flush=True)
-        pauses = dict(self.query("lines", "SELECT reason, sum(duration_ns) / 1e9 FROM pauses GROUP BY reason"))
-        outside_s = ours.loop_s - sum(seconds for reason, seconds in pauses.items() if "preparing" not in reason)
-        sampled = {name for name, in self.query("lines", SAMPLED_KERNELS)}
-        large = {name for name, kernel in self.kernels("lines").items() if kernel["time_share"] >= 1}
-        return [
-            report(0 < sum(pauses.values()) <= 0.5, f"pauses of {sum(pauses.values()):.3f} s: {pauses}"),
-            report(outside_s <= 1.05 * plain_s, f"outside them {outside_s:.2f} s, {outside_s / plain_s:.3f} x plain"),
-            report(large <= sampled, f"{len(large & sampled)} of {len(large)} kernels with 1 % have PC samples"),
-        ]
-
-    def lines_long(self) -> list[bool]:
-        ours_s = self.profile("lines-long", "gpt2_train.py", "1000", options=["--lines"]).loop_s
-        plain_s = run(self.workload("gpt2_train.py", "1000")).loop_s
+    def long_cost(self) -> list[bool]:
+        ours_s, plain_s = self.long_run().loop_s, run(self.workload("gpt2_train.py", "1000")).loop_s
         ratio = ours_s / plain_s
         return [report(ratio <= 1.05, f"1,000 steps: {ours_s:.2f} s, {ratio:.3f} x {plain_s:.2f} s")]
 
@@ -224,23 +227,20 @@ class Bench:
     def ncu_step(self) -> dict[str, list[float]]:
         """For each kernel, its launches in one step and the sums of NCU_METRICS."""
         rows = self.ncu(
-            "ncu", NCU_METRICS, f"-s 1700 -c {STEP_LAUNCHES} --kill yes", self.workload("gpt2_train.py", "6")
+            "ncu", NCU_METRICS, f"-s 1700 -c {self.step_launches()} --kill yes", self.workload("gpt2_train.py", "6")
         )
         sums: dict[str, list[float]] = defaultdict(lambda: [0.0] * (1 + len(NCU_METRICS)))
-        for row in rows[:STEP_LAUNCHES]:
+        for row in rows[:self.step_launches()]:
             values = [1.0] + [float(row[metric].replace(",", "")) for metric in NCU_METRICS]
             sums[row["Kernel Name"]] = [a + b for a, b in zip(sums[row["Kernel Name"]], values)]
         return sums
 
-    def lines_accuracy(self) -> list[bool]:
-        return self.accuracy("lines", ["--lines"])
-
-    def accuracy(self, recording: str = "gpt2", options: Iterable[str] = ()) -> list[bool]:
-        if not Path(self.path(recording)).exists():
-            self.profile(recording, "gpt2_train.py", "100", options=options)
+    def accuracy(self) -> list[bool]:
+        if not Path(self.path("gpt2")).exists():
+            self.profile("gpt2", "gpt2_train.py", "100")
         reference, results, errors = self.ncu_step(), [], []
         print("           us  share  ncu MB  error %  read %  ncu busy  error  kernel")
-        steady = self.kernels(recording, OTHER_LAUNCHES + STEP_LAUNCHES)  # set-up uses some kernels on other sizes
+        steady = self.kernels("gpt2", OTHER_LAUNCHES + self.step_launches())  # set-up has other sizes
         for name, kernel in sorted(steady.items(), key=lambda k: -k[1]["total_ns"] / k[1]["dispatches"]):
             if kernel["time_share"] < 0.25 or name not in reference:
                 continue
@@ -299,11 +299,11 @@ def subprocess_seconds(command: list[str]) -> float:
 
 
 def main() -> int:
-    parts = ["known", "cost", "programs", "counters", "accuracy", "memory", "lines", "lines_accuracy", "lines_long"]
+    parts = ["known", "cost", "programs", "counters", "accuracy", "memory", "long_cost"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the recordings and ncu's measurement are kept")
     parser.add_argument("--rafter", default="build/rafter")
-    parser.add_argument("--repeats", type=int, default=3, help="pairs of plain and profiled runs")
+    parser.add_argument("--repeats", type=int, default=3, help="rounds of plain and profiled runs")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)

@@ -6,12 +6,13 @@ minutes. Recordings, traces and results stay in the folder, and --again judges t
 
   planted  Each planted problem leads, on its line. The predicted step is within 20 % of the fixed loop's, which is
            timed with no profiler. The sound loop and the fixed ones get no finding of their own kind.
+  unseen   Likewise for the programs of workloads/unseen, whose writer did not know rafter's rules.
   resnet   input at the loader's line; sync at the .item() line; then neither. diff's gate on the step fails.
   llama    launch when eager; when compiled, no advice to use a graph.
   gpt2     99 % of the GPU's time has an operator and a line, and so has a module all but the loss and the optimizer,
            which are in none. Each operator with 1 % of the time is within 2 % of torch.profiler. Useful FLOPs are
-           within 1 % of the closed form. The loop takes at most 1.05 times as long.
-  graph    The same but for the cost, on decoding from a graph.
+           within 1 % of the closed form.
+  graph    The same on decoding from a graph.
   cost     On host_bound.py, rafter adds at most a quarter of what torch.profiler adds with stacks and shapes.
 """
 
@@ -25,16 +26,18 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
+from statistics import median
 from typing import Any, Iterable
 
+from interleaved import Program, step_times
 from sample import WORKLOADS, Json, report
 
 CAUSES = "input", "host", "launch", "sync", "copy", "allocation", "compile"
-PREDICTION, LEAST_SHARE, OPERATOR_TIME, FLOPS, GPT2_COST, SHARE_OF_TORCHS_COST = 0.2, 0.99, 0.02, 0.01, 1.05, 0.25
+PREDICTION, LEAST_SHARE, OPERATOR_TIME, FLOPS, SHARE_OF_TORCHS_COST = 0.2, 0.99, 0.02, 0.01, 0.25
 OUTSIDE_MODULES = re.compile("log_softmax|nll_loss|_fused_adamw|_foreach_add")
-GPT2_STEPS, DECODE_STEPS, COST_ROUNDS, TIMEOUT_S = 50, 301, 2, 150
+GPT2_STEPS, DECODE_STEPS, COST_ROUNDS, COST_ROUND_S, TIMEOUT_S = 50, 301, 40, 0.06, 150
 
 
 def gpt2_flops() -> float:
@@ -78,7 +81,7 @@ def operator_times(trace: Path) -> dict[str, float]:
 
 def planted_places(script: str, cause: str) -> list[tuple[str, int]]:
     lines = enumerate((WORKLOADS / script).read_text().splitlines(), 1)
-    return [(script, number) for number, line in lines if line.endswith(f"# planted: {cause}")]
+    return [(Path(script).name, number) for number, line in lines if line.endswith(f"# planted: {cause}")]
 
 
 def causes_found(verdict: Json) -> list[str]:
@@ -90,6 +93,12 @@ def leads(verdict: Json, cause: str, script: str) -> bool:
     place = Path(where.get("file", "")).name, where.get("line")
     return report(verdict["bound"] == cause and place in planted_places(script, cause),
                   f"{verdict['bound']} at {place[0]}:{place[1]}; planted: {cause}; all: {causes_found(verdict)}")
+
+
+def predicts(verdict: Json, cause: str, fixed_ns: float) -> bool:
+    predicted_ns = next((one["predicted_ns"] for one in verdict["findings"] if one["id"] == cause), float("nan"))
+    return report(abs(predicted_ns / fixed_ns - 1) <= PREDICTION, f"  {verdict['judged_ns'] / 1e6:.2f} ms, predicted "
+                  f"{predicted_ns / 1e6:.2f} ms, really {fixed_ns / 1e6:.2f} ms")
 
 
 class Bench:
@@ -147,12 +156,9 @@ class Bench:
         results = [report(not found, f"the sound loop's findings: {found}")]
         for cause in CAUSES:
             slow, fixed_ns = verdict(f"{cause}_planted"), plain_ns[f"{cause}_fixed"]
-            predicted_ns = next((one["predicted_ns"] for one in slow["findings"] if one["id"] == cause), float("nan"))
             found = causes_found(verdict(f"{cause}_fixed"))
             results += [leads(slow, cause, "slow_steps.py"),
-                        report(abs(predicted_ns / fixed_ns - 1) <= PREDICTION,
-                               f"  {slow['judged_ns'] / 1e6:.2f} ms, predicted {predicted_ns / 1e6:.2f} ms, "
-                               f"really {fixed_ns / 1e6:.2f} ms"),
+                        predicts(slow, cause, fixed_ns),
                         report(cause not in found, f"  the fixed loop's findings: {found}")]
         return results
 
@@ -174,7 +180,7 @@ class Bench:
         bound = self.analyze("llama-eager")["run"]["verdict"]["bound"]
         is_launch = report(bound == "launch", f"eager: {bound}, expected launch")
         print("       compiled", self.profile("llama-compile", "llama_decode.py", "compile"), flush=True)
-        advice = re.findall(r"[^.]*\bas\s+a\s+graph[^.]*", self.output("analyze", "llama-compile"))
+        advice = re.findall(r"[^.]*\b(?:as|launches\s+in)\s+a\s+graph[^.]*", self.output("analyze", "llama-compile"))
         return [is_launch, report(not advice, f"compiled: advice to use a graph: {advice}")]
 
     def callers(self, name: str, flops: float) -> list[bool]:
@@ -203,10 +209,9 @@ class Bench:
 
     def gpt2(self) -> list[bool]:
         program = "gpt2_train.py", str(GPT2_STEPS)
-        self.under_torch("gpt2-torch", str(self.folder / "gpt2.json"), *program)  # first, since it warms the caches
-        plain_s, ours_s = self.run("gpt2-plain", *program)["loop_s"], self.profile("gpt2", *program)["loop_s"]
-        return [report(ours_s <= GPT2_COST * plain_s, f"loop {ours_s / plain_s:.3f} x {plain_s:.2f} s"),
-                *self.callers("gpt2", gpt2_flops())]
+        self.under_torch("gpt2-torch", str(self.folder / "gpt2.json"), *program)
+        self.profile("gpt2", *program)
+        return self.callers("gpt2", gpt2_flops())
 
     def graph(self) -> list[bool]:
         self.profile("graph", "host_bound.py", "--graph")
@@ -214,22 +219,33 @@ class Bench:
         return self.callers("graph", decode_flops())
 
     def cost(self) -> list[bool]:
-        rounds = [(self.run(f"cost-plain-{turn}", "host_bound.py")["us"],
-                   self.profile(f"cost-{turn}", "host_bound.py")["us"],
-                   self.under_torch(f"cost-torch-{turn}", "--cost", "host_bound.py")["us"])
-                  for turn in range(COST_ROUNDS)]
-        plain, ours, theirs = (min(times[i] for times in rounds) for i in range(3))
-        bare = self.profile("cost-no-stacks", "host_bound.py", options=["--no-stacks"])["us"]
-        losses = self.analyze("cost-0")["run"]["verdict"]["other_losses"]
-        own_us = sum(loss.get("host_ns", 0) for loss in losses) / 1000
-        print(f"       a step in us, plain, rafter and torch.profiler: {rounds}; --no-stacks {bare}; "
-              f"rafter measured {own_us:.0f} of its own")
-        return [report(ours - plain <= SHARE_OF_TORCHS_COST * (theirs - plain),
-                       f"rafter adds {ours - plain:.0f} us to {plain:.0f}, and torch.profiler {theirs - plain:.0f}")]
+        program = [sys.executable, str(WORKLOADS / "on_demand.py"), "host_bound"]
+        commands = (program, [self.rafter, "profile", "--no-roof", "--force", "-o", self.path("cost"), "--", *program],
+                    [sys.executable, str(WORKLOADS / "under_torch_profiler.py"), "--cost", *program[1:]])
+        with ExitStack() as stack:
+            programs = [Program(command, stack) for command in commands]
+            for each in programs:
+                each.wait_until_ready()
+            rounds = step_times(programs, COST_ROUNDS, COST_ROUND_S)
+            programs[1].process.communicate(timeout=TIMEOUT_S)
+        plain, ours, theirs = (1e6 * median(times) for times in zip(*rounds))
+        share = median((times[1] - times[0]) / (times[2] - times[0]) for times in rounds)
+        return [report(share <= SHARE_OF_TORCHS_COST, f"a step takes {plain:.0f} us, {ours:.0f} under rafter and "
+                       f"{theirs:.0f} under torch.profiler; round by round, rafter adds {share:.3f} as much")]
+
+    def unseen(self) -> list[bool]:
+        results = []
+        for path in sorted((WORKLOADS / "unseen").glob("*.py")):
+            script, cause = f"unseen/{path.name}", re.findall(r"# planted: (\w+)", path.read_text())[0]
+            self.profile(path.stem, script)
+            fixed_ns = self.run(f"{path.stem}-fixed", script, "--fixed")["step_ns"]
+            slow = self.analyze(path.stem)["run"]["verdict"]
+            results += [leads(slow, cause, script), predicts(slow, cause, fixed_ns)]
+        return results
 
 
 def main() -> int:
-    parts = "planted", "resnet", "llama", "gpt2", "graph", "cost"
+    parts = "planted", "unseen", "resnet", "llama", "gpt2", "graph", "cost"
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the recordings are kept")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

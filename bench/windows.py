@@ -6,61 +6,27 @@ Each case is meant to take under two minutes, and every step has a time limit.
 
 import argparse
 import json
-import os
 import re
-import select
-import signal
 import statistics
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
+from interleaved import STEP_LIMIT_S, Program, step_times
 from sample import SAMPLED_KERNELS, Bench, Json, report
 
 ASLEEP, AFTERWARDS, LONGEST_HOLD_S = 1.01, 1.03, 1.0
-ROUNDS, BURST_S = 8, 0.5  # processes take turns, so that a drift of the machine falls on all alike
 WINDOWS, SETTLED = 20, 5  # memory is compared from that window on
 HOST_GROWTH_MB, GPU_GROWTH_MB = 16, 2
 TOP, SHARE_POINTS = 10, 2
-STEP_LIMIT_S = 90
 CASES = "host_bound", "gpt2", "server", "server_keeping_graphs", "same", "eager_lines", "graph_lines"
 
 
-class Program:
-    """One that answers each line of its input with a line of JSON."""
-
-    def __init__(self, command: list[str], stack: ExitStack) -> None:
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
-                                        start_new_session=True)
-        stack.callback(self.kill)
-
-    def kill(self) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
-
-    def read(self) -> Any:
-        assert self.process.stdout
-        if not select.select([self.process.stdout], [], [], STEP_LIMIT_S)[0]:
-            raise TimeoutError("the program hangs")
-        return json.loads(self.process.stdout.readline())
-
-    def ask(self, line: str) -> Any:
-        print(line, file=self.process.stdin, flush=True)
-        return self.read()
-
-    def median_s(self, seconds: float = BURST_S) -> float:
-        self.ask("go")
-        time.sleep(seconds)
-        return float(self.ask("stop")["median_s"])
-
-
-def ratio(plain: list[Program], others: list[Program]) -> float:
-    return statistics.median(other.median_s() / one.median_s()
-                             for _ in range(ROUNDS) for one, other in zip(plain, others))
+def ratio(plain: list[Program], others: list[Program], rounds: int, seconds: float) -> float:
+    times = step_times([program for pair in zip(plain, others) for program in pair], rounds, seconds)
+    return statistics.median(row[i + 1] / row[i] for row in times for i in range(0, len(row), 2))
 
 
 def memory_mb(workers: list[int]) -> tuple[float, float]:
@@ -106,15 +72,15 @@ class Windows(Bench):
             shares[row["name"]] = shares.get(row["name"], 0) + 100 * row["total_ns"] / sum(r["total_ns"] for r in rows)
         return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
-    def costs(self, stack: ExitStack, workload: str, pairs: int) -> list[bool]:
+    def costs(self, stack: ExitStack, workload: str, pairs: int, rounds: int, seconds: float) -> list[bool]:
         plain, asleep = ([self.start(stack, options, "on_demand.py", workload) for _ in range(pairs)]
                          for options in (list[str](), ["--wait"]))
         for program in plain + asleep:
-            program.read()
-        before = ratio(plain, asleep)
+            program.wait_until_ready()
+        before = ratio(plain, asleep, rounds, seconds)
         results = [report(before <= ASLEEP, f"{workload} asleep: {before:.3f} times")]
         results += [self.window(program, workload, "--duration", "1") for program in asleep]
-        after = ratio(plain, asleep)
+        after = ratio(plain, asleep, rounds, seconds)
         results.append(report(after <= AFTERWARDS, f"{workload} after a window: {after:.3f} times"))
         with subprocess.Popen(self.attach_command(asleep[0], "range", "--capture-range", "api")) as waiting:
             stack.callback(waiting.kill)
@@ -128,10 +94,10 @@ class Windows(Bench):
         return [*results, report(launches > 0 and launches % 20 == 0, f"{launches} launches in a range of 20 steps")]
 
     def host_bound(self, stack: ExitStack) -> list[bool]:
-        return self.costs(stack, "host_bound", 3)
+        return self.costs(stack, "host_bound", 5, 20, 0.05)
 
     def gpt2(self, stack: ExitStack) -> list[bool]:
-        return self.costs(stack, "gpt2", 1)
+        return self.costs(stack, "gpt2", 1, 8, 0.5)
 
     def quality(self, name: str) -> tuple[Json, int]:
         """What has to be the same in each window, and the number of launches."""
@@ -178,11 +144,11 @@ class Windows(Bench):
 
     def same(self, stack: ExitStack) -> list[bool]:
         whole = self.start(stack, ["--force", "--no-roof", "-o", self.path("whole")], "on_demand.py", "gpt2")
-        asleep = self.start(stack, ["--wait"], "on_demand.py", "gpt2")
         whole.read()
-        asleep.read()
         whole.median_s(10)
         whole.process.communicate(timeout=STEP_LIMIT_S)
+        asleep = self.start(stack, ["--wait"], "on_demand.py", "gpt2")  # only now, or the GPU would count as shared
+        asleep.read()
         results = [self.window(asleep, "window", "--duration", "5")]
         for options in list[str](), ["--by", "operator"]:
             expected, found = self.shares("whole", *options), self.shares("window", *options)
@@ -210,7 +176,7 @@ class Windows(Bench):
         asleep, results = self.start(stack, ["--wait"], "on_demand.py", "gpt2"), []
         asleep.read()
         for name in "lines", "lines_again":
-            results += [self.window(asleep, name, "--lines", "--until-enough", "--duration", "30"),
+            results += [self.window(asleep, name, "--until-enough", "--duration", "30"),
                         self.source_lines(name, TOP)]
         return results
 
@@ -218,7 +184,7 @@ class Windows(Bench):
         served, results = self.start(stack, ["--wait", "--keep-graphs", "--lines"], "graph_server.py"), []
         served.read()
         for name in "graph_lines", "graph_lines_again":
-            self.attach(served, name, "--lines", "--duration", "5")
+            self.attach(served, name, "--duration", "5")
             results.append(self.source_lines(name, 3))
         return results
 
@@ -235,7 +201,7 @@ def main() -> int:
         try:
             with ExitStack() as stack:
                 results += getattr(bench, case)(stack)
-        except (OSError, ValueError, subprocess.SubprocessError) as failure:
+        except (OSError, ValueError, IndexError, subprocess.SubprocessError) as failure:
             results.append(report(False, f"{case}: {failure!r}"))
     return 0 if all(results) else 1
 

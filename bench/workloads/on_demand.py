@@ -1,11 +1,12 @@
 """Runs the step of host_bound.py or gpt2_train.py on demand, so that one process can be timed in several states.
 
 usage: on_demand.py host_bound|gpt2
-After the line "go" it takes steps until the next line. After "range" it takes 20 between cudaProfilerStart and Stop.
-Each time it then prints the median and the longest time, as JSON.
+It prints its id when it is ready. After the line "go" it takes steps until the next line. After "range" it takes 20
+between cudaProfilerStart and Stop. Each time it then prints the median and the longest time, as JSON.
 """
 import contextlib
 import json
+import os
 import runpy
 import select
 import statistics
@@ -45,7 +46,7 @@ def timed(action: Callable[[], object]) -> float:
 
 step, script = {"host_bound": (decode, "host_bound.py"), "gpt2": (train, "gpt2_train.py")}[sys.argv[1]]
 made = load(script)
-print("{}", flush=True)
+print(json.dumps({"pid": os.getpid()}), flush=True)
 for line in sys.stdin:
     if line == "range\n":
         times = [timed(action) for action in (torch.cuda.profiler.start, *[step] * 20, torch.cuda.profiler.stop, step)]

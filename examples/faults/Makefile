@@ -1,4 +1,4 @@
-# Builds in OUT the programs `faults`, `fixed` and `unseen`, and for suite.py a library with the kernels of both.
+# Builds in OUT the programs `faults`, `fixed` and those of independent/, and a library for suite.py.
 # Without a GPU, name one: make ARCH=sm_90
 NVCC ?= nvcc
 ARCH ?= native
@@ -7,8 +7,9 @@ OUT := ../../build/faults
 compile = mkdir -p $(OUT) && $(NVCC) -O2 -lineinfo -arch=$(ARCH) -Xcompiler -fPIC $(NVCCFLAGS) -o $@
 examples := $(basename $(filter-out main.cu twin.cu,$(wildcard *.cu)))
 faulty := $(examples:%=$(OUT)/%.faulty.o)
+independent := $(patsubst independent/%.cu,$(OUT)/%,$(wildcard independent/*.cu))
 
-all: $(OUT)/faults $(OUT)/fixed $(OUT)/libsuite.so $(OUT)/unseen
+all: $(OUT)/faults $(OUT)/fixed $(OUT)/libsuite.so $(independent)
 
 $(OUT)/faults: $(OUT)/main.faulty.o $(faulty)
 	$(compile) $^
@@ -17,7 +18,7 @@ $(OUT)/fixed: $(OUT)/main.faulty.o $(examples:%=$(OUT)/%.fixed.o)
 $(OUT)/libsuite.so: $(OUT)/main.faulty.o $(faulty) $(examples:%=$(OUT)/%.twin.o)
 	$(compile) -shared $^
 
-$(OUT)/unseen: independent/unseen.cu
+$(independent): $(OUT)/%: independent/%.cu
 	$(compile) $<
 
 $(OUT)/%.faulty.o: %.cu faults.h

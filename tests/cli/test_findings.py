@@ -46,7 +46,7 @@ class Suite(RafterTest):
         self.assertEqual(found & {"divergence", "double_precision"}, {"double_precision"})
 
     def test_the_kernels_that_were_written_without_the_rules(self):
-        kernels, faults = self.kernels(name="unseen"), benchmark.independent_faults()
+        kernels, faults = self.kernels(name="unseen"), benchmark.independent_faults(benchmark.INDEPENDENT / "unseen.cu")
         faults["minhash"].places.add(("unseen.cu", 419))  # where the compiler's line table puts the remainder
         self.assertEqual(len(faults), 12)
         for name, fault in faults.items():
