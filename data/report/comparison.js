@@ -191,7 +191,8 @@ function comparisonCard(side) {
     element(
       'div',
       {class: 'changes'},
-      step && totalChange('Step', step, 'steps', "Steps are the steady ones' mean, less the profiler's pauses."),
+      step &&
+        totalChange("Step, without the profiler's time", step, 'steps', 'Times are means of the steady steps.'),
       total.change !== '-' &&
         !stepCounts &&
         totalChange('Kernel time in all', total, 'launches', "That comes from the spread of each kernel's launches."),
