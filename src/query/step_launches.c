@@ -11,6 +11,9 @@ enum { LEAST_TIME_DIVISOR = 10 };
 /* At most a fifth of all launches may come after it, or an autotuner's loop could. */
 enum { MOST_AFTER_DIVISOR = 5 };
 
+/* A library picks a kernel by the alignment of its data, which for a growing tensor repeats within this many steps. */
+enum { MOST_VARIANTS = 8 };
+
 /* One kernel's rounds. Several launches of it in a row start only one round. */
 struct rounds {
     uint64_t sum_at_start, last_sum; /* of the kernels' hashes, which does not depend on their order */
@@ -20,12 +23,14 @@ struct rounds {
     size_t starts;
     size_t equal_rounds, equal_launches, first_equal; /* of the rounds that equal a neighbour */
     double ns_at_start, last_ns, equal_ns;            /* of kernel time */
+    size_t launches;
 };
 
 struct search {
     const struct stretch *stretch;
     struct rounds *by_kernel; /* and after the kernels', the waits' */
     uint32_t wait, previous, chosen;
+    size_t part, votes; /* the number of launches between two waits that has the majority, if any has */
     struct cursor calls;
     int64_t wait_end_ns; /* of the wait that no launch has followed yet, or 0 */
     uint64_t sum;
@@ -70,7 +75,8 @@ static void start_round(const struct search *search, struct rounds *rounds, cons
 {
     uint64_t sum = search->sum - rounds->sum_at_start;
     size_t length = rounds->has_started ? search->launches - rounds->start : 0;
-    bool repeats = length && length == rounds->last_length && sum == rounds->last_sum;
+    bool repeats = length && length == rounds->last_length &&
+                   (sum == rounds->last_sum || rounds == &search->by_kernel[search->wait]);
     size_t added = !repeats ? 0 : rounds->last_repeated ? 1 : 2;
     double round_ns = search->kernel_ns - rounds->ns_at_start;
     double added_ns = (added ? round_ns : 0) + (added == 2 ? rounds->last_ns : 0);
@@ -87,7 +93,8 @@ static void start_round(const struct search *search, struct rounds *rounds, cons
                               rounds->equal_rounds ? rounds->first_equal : search->launches,
                               search->kernel_ns,
                               round_ns,
-                              rounds->equal_ns + added_ns};
+                              rounds->equal_ns + added_ns,
+                              rounds->launches};
 }
 
 static int measure_rounds(void *context, const struct placed_work *work, struct error *err)
@@ -99,13 +106,18 @@ static int measure_rounds(void *context, const struct placed_work *work, struct 
     int has_waited = follows_wait(search, work, err);
     if (has_waited < 0)
         return -1;
-    if (has_waited)
-        start_round(search, &search->by_kernel[search->wait], work);
+    if (has_waited) {
+        struct rounds *waits = &search->by_kernel[search->wait];
+        start_round(search, waits, work);
+        search->part = search->votes ? search->part : waits->last_length;
+        search->votes = search->part == waits->last_length ? search->votes + 1 : search->votes - 1;
+    }
     if (starts_round(search, work, search->by_kernel[work->kernel].correlation))
         start_round(search, &search->by_kernel[work->kernel], work);
     search->previous = work->kernel;
     search->sum += scramble(work->kernel);
     search->launches++;
+    search->by_kernel[work->kernel].launches++;
     search->kernel_ns += (double)(work->end_ns - work->start_ns);
     return 0;
 }
@@ -113,6 +125,20 @@ static int measure_rounds(void *context, const struct placed_work *work, struct 
 static size_t round_length(const struct rounds *rounds)
 {
     return (rounds->equal_launches + rounds->equal_rounds / 2) / rounds->equal_rounds;
+}
+
+/* Whether the longest round is only a few steps that differ in some kernels: waits cut it into equal parts, and nine
+ * tenths of the launches are of kernels that run in every part. */
+static bool is_several_steps(const struct search *search, const struct rounds *longest)
+{
+    const struct rounds *waits = &search->by_kernel[search->wait];
+    if (10 * waits->equal_launches < 9 * longest->equal_launches || waits->starts > STEP_LIMIT)
+        return false;
+    size_t part = search->part, regular = 0;
+    for (const struct rounds *kernel = search->by_kernel; kernel < waits; kernel++)
+        regular += 10 * kernel->starts >= 9 * waits->equal_rounds ? kernel->launches : 0;
+    return part < search->length && search->length <= MOST_VARIANTS * part && search->length % part == 0 &&
+           10 * regular >= 9 * search->launches;
 }
 
 /* Among kernels with rounds of one length, the first to run is nearest to the start of the step. A kernel goes
@@ -133,6 +159,10 @@ static void choose_kernel(struct search *search)
             search->chosen = kernel;
             search->length = round_length(rounds);
         }
+    }
+    if (best && is_several_steps(search, best)) {
+        best = &search->by_kernel[search->chosen = search->wait];
+        search->length = search->part;
     }
     if (best && search->launches > best->start + search->length + search->launches / MOST_AFTER_DIVISOR)
         search->chosen = NAME_ABSENT;
