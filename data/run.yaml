@@ -37,6 +37,7 @@ launch:
     - "A kernel lasts {kernel_time} on average."
     - "The largest part of the wait is at {place}."
     - ["{in_graphs} of that is spent on launching graphs, so put more work into each graph, or fuse their kernels.",
+       "{graphed} of the kernels already run in graphs, and the wait is mostly for the others, so launch fewer of those.",
        "Capture the launches in a graph, fuse kernels (torch.compile), or give each launch more work."]
     - The vendor's tracer makes each launch slower, so the gain in an untraced run is smaller.
 sync:

@@ -156,7 +156,7 @@ terms:
     unit: cycles
     about: The cycles that one SM or CU would need for the vector operations at their full rates.
     value: >-
-      first(total(flops.vector.f64 / $rate.vector.f64, flops.vector.f32 / $rate.vector.f32,
+      known(total(flops.vector.f64 / $rate.vector.f64, flops.vector.f32 / $rate.vector.f32,
       flops.vector.f16 / $rate.vector.f16), flops.vector / $rate.vector.f32)
   peak_flops_per_cycle:
     unit: FLOP/cycle

@@ -75,6 +75,8 @@ metrics:
         text: "Much of that work is padding: choose sizes that fill the tiles."
       - when: of_peak.matrix >= verdict.near_peak_share
         text: Little is left in this kernel's code; only less work, a narrower type or sparsity would help.
+      - when: this.is_library * (time >= 500000)
+        text: It is a library's kernel, and the problem is large already. Another implementation may do better.
       - when: this.is_library
         text: It is a library's kernel, so only its inputs can change. Try larger GEMMs, in multiples of 128.
       - "Keep them fed: use larger tiles, and overlap the loads with the multiplies."
@@ -212,7 +214,7 @@ verdicts:
     when: this.had_company
     bound: unknown
     says: "{this.load}, but the kernel shared the GPU, and may have been waiting for other work."
-    change: Profile it running alone.
+    change: ["{verdict.stall} Profile it running alone.", Profile it running alone.]
   verdict.latency:
     when: 1
     bound: latency

@@ -301,6 +301,7 @@ static void count_kernel(struct follower *follower, const struct placed_work *wo
     const struct useful_work *useful = &request->work[work->caller];
     struct losses *judged = follower->judged;
     judged->launches++;
+    judged->graph_launches += work->in_graph;
     judged->kernel_ns += (double)(work->end_ns - work->start_ns);
     if (request->is_collective[work->kernel] && request->collectives->count < COLLECTIVE_LIMIT)
         *ARRAY_PUSH(*request->collectives) = (struct collective){work->start_ns, work->end_ns, 0};

@@ -20,6 +20,7 @@ struct losses {
     double profiler_host_ns, profiled_calls; /* the host's time in the profiler's own code, and the calls with any */
     double queued_ns;                        /* idle before work that was launched in time */
     double graph_ns;                         /* of CAUSE_LAUNCH, before nodes of graphs */
+    double graph_launches;                   /* the kernels that ran in graphs */
     double short_gaps_ns;                    /* idle in gaps under run.yaml's long_stretch_ns */
     /* Of the operators whose useful work is known: their kernels' time, and what that work takes at the peak. */
     double matrix_ns, useful_flops, peak_ns;

@@ -86,6 +86,7 @@ static void know_the_run(struct words *words, const struct run_diagnosis *run, c
     know_time(words, "kernel_time", judged->kernel_ns / judged->launches, true);
     know_time(words, "compute_time", scale * judged->compute_ns, judged->compute_ns < of[CAUSE_COPY].exposed_ns);
     know_share(words, "in_graphs", judged->graph_ns / of[CAUSE_LAUNCH].saved_ns);
+    know_share(words, "graphed", judged->graph_launches / judged->launches);
     know_time(words, "waiting", run->waiting_ns, true);
     know_time(words, "moving", exposed_ns - run->waiting_ns, true);
     if (run->slowest_gpu) {

@@ -138,6 +138,23 @@ static void check_zeros(struct analysis *analysis, struct kernel_results *kernel
     }
 }
 
+static void make_missing(struct result *result, const char *why)
+{
+    *result = (struct result){NAN, NAN, NAN, NAN, result->peak, NAN, .missing = why, .output = result->output};
+}
+
+/* An operator's FLOPs go to its longest kernel. A helper that was held up once or twice has them by accident. */
+static void drop_stray_useful_work(const struct analysis *analysis, struct kernel_results *kernel)
+{
+    const struct result *useful = kernel_result(kernel, "flops.useful"), *share = kernel_result(kernel, "gap.useful");
+    if (!useful || !share || !share->suspect || analysis->request.useful_flops > 0 ||
+        2 * useful->dispatches >= kernel->group->dispatch_count)
+        return;
+    for (struct result *result = kernel->results; result < kernel->results + kernel->model->outputs.count; result++)
+        if (!result->missing && rests_on(result->output, useful->output->plain.step))
+            make_missing(result, "another kernel does most of its operator's work");
+}
+
 /* A kernel of a few microseconds can be given its neighbour's counts. A rate above the hardware's shows that it was,
  * and then its other counts are no better. */
 static void drop_neighbours_counts(struct kernel_results *kernel)
@@ -152,14 +169,7 @@ static void drop_neighbours_counts(struct kernel_results *kernel)
         return;
     for (struct result *result = kernel->results; result < kernel->results + kernel->model->outputs.count; result++)
         if (result->output->uses_counters && !result->missing)
-            *result = (struct result){NAN,
-                                      NAN,
-                                      NAN,
-                                      NAN,
-                                      result->peak,
-                                      NAN,
-                                      .output = result->output,
-                                      .missing = "the kernel is too short for samples to tell it from its neighbours"};
+            make_missing(result, "the kernel is too short for samples to tell it from its neighbours");
 }
 
 struct faults {
@@ -169,6 +179,7 @@ struct faults {
 static void check_kernel(struct analysis *analysis, struct kernel_results *kernel, struct faults *faults)
 {
     drop_neighbours_counts(kernel);
+    drop_stray_useful_work(analysis, kernel);
     check_limits(analysis, kernel, &faults->limits);
     check_clock(analysis, kernel, &faults->clocks);
     check_useful(analysis, kernel, &faults->needs);

@@ -130,6 +130,16 @@ class RealRecordings(RafterTest):
         waiting = [kernel["name"] for kernel in result["kernels"] if "at mbarriers" in kernel["verdict"]["text"]]
         self.assertEqual({name[:5] for name in waiting}, {"nvjet"})  # only cuBLAS's kernels use TMA
 
+        # One launch of a GEMM's small neighbour is given the GEMM's FLOPs, as when a stall makes it the longer.
+        (small,) = [kernel for kernel in result["kernels"] if "silu_backward" in kernel["name"]]
+        with closing(sqlite3.connect(self.scratch / "run.rafter")) as database, database:
+            database.execute(
+                "UPDATE dispatches SET caller = (SELECT c.id FROM callers c JOIN labels l ON l.id = c.operator "
+                "WHERE l.text = 'aten::mm' AND c.flags & 2) WHERE id = "
+                "(SELECT min(id) FROM launches WHERE kernel LIKE '%silu_backward%')")
+        (kernel,) = self.json("analyze", "run.rafter", "-k", small["rank"], "-b", "gap")["kernels"]
+        self.assertIn("another kernel", kernel["metrics"]["gap.useful"]["missing"])
+
     def test_a_number_stays_on_one_line_with_its_percent_sign(self):
         for width in range(60, 80):
             printed = self.rafter("analyze", SOURCE / "examples" / "demo.rafter", env={"COLUMNS": str(width)}).stdout

@@ -138,6 +138,16 @@ class Steps(StepsTest):
             self.assertEqual(steps["launches"], launches)
             self.assertAlmostEqual(steps["median_ns"], launches * 75e3, delta=10e3)
 
+    def test_steps_that_differ_in_a_few_kernels_are_not_joined(self):
+        """Two halves that differ in most of their kernels are one step, though each ends in a wait."""
+        for varied, launches in (1, 20), (15, 40):
+            program = Program()
+            for number in range(16):
+                for place in range(20):
+                    program.launch(f"kernel{place}" + (f"_variant{number % 2}" if place < varied else ""), 100)
+                program.sync()
+            self.assertEqual(self.run_of(program)["steps"]["launches"], launches)
+
     def test_start_up_and_slow_steps(self):
         def delay(program, number):
             program.work({0: 900000, 1: 200000, 2: 9000, 8: 30000}.get(number, 0))
@@ -370,6 +380,19 @@ class Causes(StepsTest):
         finding, = self.run_of(program)["verdict"]["findings"]
         self.assertEqual(finding["id"], "launch")
         self.assertNotIn("Capture the launches", finding["text"])
+
+    def test_launches_beside_a_graph_are_named_as_such(self):
+        program = Program()
+        for _ in range(8):
+            program.call("cudaGraphLaunch", 5)
+            for name in ["first", "second"] * 6:
+                program.enqueue("kernel", name, 2)
+            for name in "choose", "append", "count":
+                program.work(100)
+                program.launch(name, 2)
+        text = self.run_of(program)["verdict"]["text"]
+        self.assertIn("80 % of the kernels already run in graphs", text)
+        self.assertNotIn("Capture the launches", text)
 
     def test_waiting_for_the_slowest_rank(self):
         paths = []
