@@ -255,6 +255,8 @@ class DryRun(RafterTest):
                          r"(?s)MI300A \(gfx942\): 1 pass.*TCC_HIT\[0-95\]")
         self.assertIn({"pass": "1", "counter": "TCC_HIT_sum"},
                       self.csv("profile", "--dry-run", "--arch", "gfx942", "-b", "l2.hit"))
+        self.assertIn("once, for PC sampling",
+                      self.rafter("profile", "--dry-run", "--arch", "gfx942", "-b", "pc").stdout)
         self.assertIn("gfx942", self.rafter("profile", "--dry-run", "--arch", "gfx9000", status=2).stderr)
 
     def test_list_metrics(self):

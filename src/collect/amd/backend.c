@@ -113,7 +113,9 @@ static int make_plan(struct session *session, struct error *err)
     struct collect_plan *plan = &session->plan;
     plan->device = arena_strdup(&plan->arena, session->device.name);
     plan->arch = arena_strdup(&plan->arena, session->device.arch);
-    plan->note = "The program runs once, and its kernels are only traced.";
+    const char *extra = session_extra_run(request);
+    plan->note = extra ? arena_printf(&plan->arena, "The program runs once, for %s.", extra)
+                       : "The program runs once, and its kernels are only traced.";
     if (window_check(rocprof, &session->windowed, err) < 0 ||
         rocprof_set_filters(request, &session->arena, &session->rocprof, err) < 0 ||
         refuse_what_rocm_lacks(session, err) < 0)
@@ -129,7 +131,6 @@ static int make_plan(struct session *session, struct error *err)
         request->replay == REPLAY_NEVER || (request->replay == REPLAY_AUTO && rank_is_one_of_several());
     if (session->is_one_run && plan->passes.count > 1 && fit_into_one_run(session, err) < 0)
         return -1;
-    const char *extra = session_extra_run(request);
     if (session->is_one_run && extra && plan->passes.count) {
         log_warning("%s takes the program's only run, so no counters are collected", extra);
         collect_plan_drop_passes(plan);
