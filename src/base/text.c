@@ -52,7 +52,9 @@ const char *text_plural(size_t count)
 
 bool text_starts_with(const char *string, const char *prefix)
 {
-    return strncmp(string, prefix, strlen(prefix)) == 0;
+    while (*prefix && *string == *prefix)
+        string++, prefix++;
+    return !*prefix;
 }
 
 bool text_ends_with(const char *string, const char *suffix)
