@@ -48,9 +48,12 @@ static size_t find_operation(const struct loader *loader, size_t count, const st
 static void sort_distinct(struct loader *loader)
 {
     struct isa_operation *all = loader->operations.items;
-    size_t kept = 0;
-    if (loader->operations.count)
-        qsort(all, loader->operations.count, sizeof *all, compare_operations);
+    size_t kept = 0, ordered = 1;
+    while (ordered < loader->operations.count && compare_operations(&all[ordered - 1], &all[ordered]) < 0)
+        ordered++;
+    if (ordered >= loader->operations.count) /* as a function's own instructions are */
+        return;
+    qsort(all, loader->operations.count, sizeof *all, compare_operations);
     for (size_t i = 0; i < loader->operations.count; i++)
         if (!kept || compare_operations(&all[kept - 1], &all[i]) != 0)
             all[kept++] = all[i];

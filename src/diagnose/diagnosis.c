@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
 #include "diagnose/launch_notes.h"
 #include "diagnose/sanity.h"
 
@@ -98,16 +99,32 @@ static int diagnose_kernels(struct diagnosis *diagnosis, struct error *err)
     return 0;
 }
 
-int diagnosis_run(const struct recording *recording, const struct analysis_request *request, struct diagnosis *out,
-                  struct error *err)
+static int prepare(const struct recording *recording, const struct analysis_request *request, struct diagnosis *out,
+                   struct error *err)
 {
     *out = (struct diagnosis){0};
     struct analysis_request widened = *request;
     widened.keys = all_keys(&out->arena, request->keys);
-    if (analysis_run(recording, &widened, &out->analysis, err) < 0 ||
-        overview_make(&out->analysis.selection, &out->arena, &out->overview, err) < 0)
+    if (analysis_select(recording, &widened, &out->analysis, err) < 0)
         return -1;
-    return diagnose_kernels(out, err);
+    return overview_make(&out->analysis.selection, &out->arena, &out->overview, err);
+}
+
+/* The kernels, or the run. Each has arenas of its own, and neither reads what the other writes. */
+static int diagnose_part(void *context, size_t part, size_t worker, struct error *err)
+{
+    struct diagnosis *diagnosis = context;
+    (void)worker;
+    if (part == 0)
+        return analysis_start(&diagnosis->analysis, err) < 0 ? -1 : diagnose_kernels(diagnosis, err);
+    return diagnosis_judge_run(diagnosis, !diagnosis->analysis.request.overall_only, err);
+}
+
+int diagnosis_run(const struct recording *recording, const struct analysis_request *request, struct diagnosis *out,
+                  struct error *err)
+{
+    return prepare(recording, request, out, err) < 0 ? -1
+                                                     : parallel_for(1 + request->judges_run, diagnose_part, out, err);
 }
 
 int diagnosis_evaluate(struct diagnosis *diagnosis, const uint32_t *groups, size_t count, struct error *err)

@@ -1,5 +1,6 @@
 #include "isa/classes.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <math.h>
 #include <pthread.h>
@@ -37,10 +38,16 @@ static uint64_t classes_named(const struct node *list)
     return bits;
 }
 
+/* Most patterns begin with a letter, and most texts with another. */
+static bool matches(const char *pattern, const char *text)
+{
+    return (*pattern == *text || !isalpha((unsigned char)*pattern)) && fnmatch(pattern, text, 0) == 0;
+}
+
 bool classes_match(const struct node *patterns, const char *text)
 {
     for (size_t i = 0; patterns && i < patterns->count; i++)
-        if (fnmatch(patterns->children[i].text, text, 0) == 0)
+        if (matches(patterns->children[i].text, text))
             return true;
     return false;
 }
@@ -48,7 +55,7 @@ bool classes_match(const struct node *patterns, const char *text)
 static const struct node *first_whose_key_matches(const struct node *map, const char *text)
 {
     for (size_t i = 0; i < map->count; i++)
-        if (fnmatch(map->children[i].key, text, 0) == 0)
+        if (matches(map->children[i].key, text))
             return &map->children[i];
     return NULL;
 }
@@ -153,12 +160,12 @@ static void derive_class(struct routine *routine, const struct node *class, uint
 {
     uint64_t of = classes_named(node_get(class, "of")), unless = classes_named(node_get(class, "unless"));
     const struct node *constants = node_get(class, "constants"), *sequence = node_get(class, "sequence");
-    for (size_t i = 0; i < routine->count; i++)
+    for (size_t i = 0; (of || constants) && i < routine->count; i++)
         if (routine->operations[i].classes & of || has_constant(&routine->operations[i], constants))
             routine->operations[i].classes |= bit;
     if (sequence)
         widen_to_sequence(routine, sequence, bit);
-    for (size_t i = 0; i < routine->count; i++)
+    for (size_t i = 0; unless && i < routine->count; i++)
         if (routine->operations[i].classes & unless)
             routine->operations[i].classes &= ~bit;
 }
@@ -184,7 +191,9 @@ int classes_assign(struct routine *routine, struct error *err)
         derive_class(routine, &classes->children[i], (uint64_t)1 << i);
     for (size_t i = 0; i < routine->count; i++) {
         struct isa_operation *operation = &routine->operations[i];
-        struct meaning meaning = meaning_of(&classifier, operation->mnemonic);
+        struct meaning meaning = operation->classes & (memory | arithmetic)
+                                     ? meaning_of(&classifier, operation->mnemonic)
+                                     : (struct meaning){0};
         operation->bytes = operation->classes & memory ? meaning.bytes : 0;
         if (operation->classes & arithmetic)
             operation->operations = routine->wave_size > 0 ? meaning.operations * (double)routine->wave_size : NAN;

@@ -169,8 +169,8 @@ int analysis_evaluate_from(struct analysis *analysis, size_t first, struct error
     return status;
 }
 
-int analysis_run(const struct recording *recording, const struct analysis_request *request, struct analysis *out,
-                 struct error *err)
+int analysis_select(const struct recording *recording, const struct analysis_request *request, struct analysis *out,
+                    struct error *err)
 {
     *out = (struct analysis){.recording = recording, .request = *request};
     const char *partial = recording_property(recording, "partial");
@@ -178,12 +178,23 @@ int analysis_run(const struct recording *recording, const struct analysis_reques
         analysis_warn(out, "the recording is partial: %s", partial);
     for (size_t i = 0; i < recording->warnings.count; i++)
         names_add(&out->warnings, recording->warnings.items[i]);
-    if (selection_make(recording, &request->filter, &out->selection, err) < 0 ||
-        code_index_make(recording, &out->code, err) < 0)
-        return -1;
     out->request.kernels_at_once = request->kernels_at_once ? request->kernels_at_once : KERNELS_AT_ONCE;
-    out->models = arena_alloc(&out->arena, out->selection.ranking.models.count, sizeof *out->models);
-    return prepare_models(out, err) < 0 ? -1 : analysis_evaluate_from(out, 0, err);
+    return selection_make(recording, &request->filter, &out->selection, err);
+}
+
+int analysis_start(struct analysis *analysis, struct error *err)
+{
+    analysis->models =
+        arena_alloc(&analysis->arena, analysis->selection.ranking.models.count, sizeof *analysis->models);
+    if (code_index_make(analysis->recording, &analysis->code, err) < 0 || prepare_models(analysis, err) < 0)
+        return -1;
+    return analysis_evaluate_from(analysis, 0, err);
+}
+
+int analysis_run(const struct recording *recording, const struct analysis_request *request, struct analysis *out,
+                 struct error *err)
+{
+    return analysis_select(recording, request, out, err) < 0 ? -1 : analysis_start(out, err);
 }
 
 void analysis_free(struct analysis *analysis)

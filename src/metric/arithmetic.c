@@ -4,7 +4,7 @@
 
 static inline double unless_missing(double a, double b, double result)
 {
-    return isnan(a) || isnan(b) ? NAN : result;
+    return isunordered(a, b) ? NAN : result;
 }
 
 static inline __attribute__((always_inline)) double apply(enum operation operation, double a, double b, double c)
@@ -66,15 +66,27 @@ static inline __attribute__((always_inline)) void apply_to_all(enum operation op
 void arithmetic_apply_columns(enum operation operation, const double *a, const double *b, const double *c,
                               double *restrict out)
 {
-    /* With the operation a constant, the compiler makes a vector loop of each common one. */
-    if (operation == OP_ADD)
-        apply_to_all(OP_ADD, a, b, c, out);
-    else if (operation == OP_SUBTRACT)
-        apply_to_all(OP_SUBTRACT, a, b, c, out);
-    else if (operation == OP_MULTIPLY)
-        apply_to_all(OP_MULTIPLY, a, b, c, out);
-    else if (operation == OP_DIVIDE)
-        apply_to_all(OP_DIVIDE, a, b, c, out);
-    else
+    /* With the operation a constant, the compiler makes a tight loop of each common one. */
+#define APPLY_CONSTANT(constant)                                                                                       \
+    case constant:                                                                                                     \
+        apply_to_all(constant, a, b, c, out);                                                                          \
+        break
+    switch (operation) {
+        APPLY_CONSTANT(OP_ADD);
+        APPLY_CONSTANT(OP_SUBTRACT);
+        APPLY_CONSTANT(OP_MULTIPLY);
+        APPLY_CONSTANT(OP_DIVIDE);
+        APPLY_CONSTANT(OP_LESS);
+        APPLY_CONSTANT(OP_LESS_EQUAL);
+        APPLY_CONSTANT(OP_GREATER);
+        APPLY_CONSTANT(OP_GREATER_EQUAL);
+        APPLY_CONSTANT(OP_EQUAL);
+        APPLY_CONSTANT(OP_MIN);
+        APPLY_CONSTANT(OP_MAX);
+        APPLY_CONSTANT(OP_KNOWN);
+        APPLY_CONSTANT(OP_IF);
+        APPLY_CONSTANT(OP_EACH);
+    default:
         apply_to_all(operation, a, b, c, out);
+    }
 }

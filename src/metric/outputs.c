@@ -170,8 +170,10 @@ static void fill_scan(struct analysis *analysis, struct model *model)
         append_step(&scan->wanted, output->plain.step);
         append_step(&scan->wanted, output->peak.step);
         append_step(&scan->wanted, output->most.step);
-        output->watched = append_step(&scan->watched, output->value.step);
-        output->ranked = append_step(&scan->ranked, output->definition->quartiles ? output->value.step : NO_STEP);
+        bool is_shown = !analysis->request.hides_spreads, has_quartiles = is_shown && output->definition->quartiles;
+        bool is_checked = output->definition->normalize || output->most.step != NO_STEP; /* by check_limit */
+        output->watched = append_step(&scan->watched, is_shown || is_checked ? output->value.step : NO_STEP);
+        output->ranked = append_step(&scan->ranked, has_quartiles ? output->value.step : NO_STEP);
     }
 }
 
@@ -265,8 +267,9 @@ struct result outputs_result(struct analysis *analysis, const struct model *mode
     result.origins =
         overall_origins(scan, tally, overall.scarcest ? (struct step_list){overall.scarcest, 1} : output->value_steps,
                         output->counters.items, output->counters.count);
-    const struct spread *spread = &scan->tallies.items[tally].spreads[output->watched];
-    if (spread->count) {
+    const struct spread *spread =
+        output->watched == NO_STEP ? NULL : &scan->tallies.items[tally].spreads[output->watched];
+    if (spread && spread->count) {
         result.avg = spread->min == spread->max ? spread->min : spread->sum / (double)spread->count;
         result.min = spread->min;
         result.max = spread->max;

@@ -14,8 +14,10 @@ struct analysis_request {
     const char *const *keys;   /* more keys, prefixes or terms, worked out where they exist */
     bool all_single;           /* also every metric that has no instances */
     bool explainable;          /* also keeps the means of what lies inside each() */
-    bool overall_only;      /* no launch's own value is shown, so that a long run may be answered from its summaries */
-    bool main_class_only;   /* a kernel whose launches differ clearly stands for those that hold most of its time */
+    bool overall_only;    /* no launch's own value is shown, so that a long run may be answered from its summaries */
+    bool hides_spreads;   /* no result's mean, least, most or quartiles are shown, so they may be left out */
+    bool main_class_only; /* a kernel whose launches differ clearly stands for those that hold most of its time */
+    bool judges_run; /* diagnosis_run also does diagnosis_judge_run, side by side; it reads all unless overall_only */
     size_t kernels_at_once; /* 0 for KERNELS_AT_ONCE */
     const char *const *metric_files;
     const char *ids_folder;    /* for renumber_ids */

@@ -17,6 +17,9 @@ enum { EXACT_VALUE_LIMIT = 1 << 22, SMALL_GROUP = 4096 };
 /* In a group of several kernels, those of lower rank share their classes, which keeps memory level. */
 enum { LAST_RANK_APART = 1000 };
 
+/* What a step is computed from: the means of a group, each launch's own counts, or both. */
+enum { OF_MEANS = 1, OF_LAUNCHES = 2 };
+
 /* Followed by a bit for each input that the launches lack. */
 struct cohort_key {
     uint32_t tally, origins;
@@ -94,35 +97,47 @@ double scan_field(const struct scan *scan, const struct dispatch *dispatch, enum
     }
 }
 
+static bool is_input(const struct step *step, uint8_t use)
+{
+    return use & OF_MEANS &&
+           (step->operation == OP_COUNTER || step->operation == OP_FIELD || step->operation == OP_EACH);
+}
+
+/* By step. A launch's own values are needed only for the inputs, whose means are taken, and for spreads. */
+static const uint8_t *find_uses(struct scan *scan)
+{
+    const struct step *steps = scan->program->steps.items;
+    uint8_t *use = arena_alloc(&scan->arena, scan->program->steps.count, 1);
+    for (size_t i = 0; i < scan->wanted.count; i++)
+        use[scan->wanted.items[i]] = OF_MEANS;
+    for (size_t i = 0; i < scan->watched.count; i++)
+        use[scan->watched.items[i]] |= OF_LAUNCHES;
+    for (size_t i = scan->program->steps.count; i-- > 0;) {
+        if (is_input(&steps[i], use[i]))
+            use[i] |= OF_LAUNCHES;
+        for (size_t j = 0; j < COUNT_OF(steps[i].operands) && steps[i].operands[j] != NO_STEP; j++)
+            use[steps[i].operands[j]] |= steps[i].operation == OP_EACH ? use[i] & OF_LAUNCHES : use[i];
+    }
+    return use;
+}
+
 static void plan(struct pass *pass)
 {
-    enum { UNUSED, COMPUTED, SUMMED_UP }; /* SUMMED_UP: reached from a wanted step without entering an each() */
     struct scan *scan = pass->scan;
     const struct step *steps = scan->program->steps.items;
     size_t count = scan->program->steps.count;
-    uint8_t *use = arena_alloc(&scan->arena, count, 1);
-    for (size_t i = 0; i < scan->wanted.count; i++)
-        use[scan->wanted.items[i]] = SUMMED_UP;
-    for (size_t i = count; i-- > 0;) {
-        uint8_t passed = use[i] && steps[i].operation == OP_EACH ? COMPUTED : use[i];
-        for (size_t j = 0; j < COUNT_OF(steps[i].operands) && steps[i].operands[j] != NO_STEP; j++)
-            if (use[steps[i].operands[j]] < passed)
-                use[steps[i].operands[j]] = passed;
-    }
+    const uint8_t *use = find_uses(scan);
     scan->input_of = arena_alloc(&scan->arena, count, sizeof *scan->input_of);
     pass->column_of = arena_alloc(&scan->arena, count, sizeof *pass->column_of);
     for (uint32_t i = 0; i < count; i++) {
-        enum operation operation = steps[i].operation;
-        bool is_input =
-            use[i] == SUMMED_UP && (operation == OP_COUNTER || operation == OP_FIELD || operation == OP_EACH);
-        scan->input_of[i] = is_input ? (uint32_t)scan->inputs.count : NO_STEP;
-        if (is_input)
+        scan->input_of[i] = is_input(&steps[i], use[i]) ? (uint32_t)scan->inputs.count : NO_STEP;
+        if (scan->input_of[i] != NO_STEP)
             *ARRAY_PUSH(scan->inputs) = i;
-        if (use[i] == UNUSED)
+        if (!(use[i] & OF_LAUNCHES))
             continue;
         pass->column_of[i] = (uint32_t)pass->live.count;
         *ARRAY_PUSH(pass->live) = i;
-        if (operation != OP_COUNTER)
+        if (steps[i].operation != OP_COUNTER)
             continue;
         uint32_t counter = names_find(&scan->recording->counters, scan->program->counters.items[steps[i].source]);
         if (counter == NAME_ABSENT) {
@@ -157,10 +172,11 @@ static void prepare(const struct pass *pass, struct workspace *space)
 static void compute(const struct pass *pass, struct workspace *space)
 {
     const struct scan *scan = pass->scan;
-    for (size_t i = 0; i < pass->code_steps.count; i++)
+    for (size_t i = 0; i < pass->code_steps.count; i++) {
+        double *out = column(pass, space, pass->code_steps.items[i]);
         for (const struct entry *entry = space->entries; entry < space->entries + space->entry_count; entry++)
-            column(pass, space, pass->code_steps.items[i])[entry->row] =
-                scan->tallies.items[entry->tally].code_values[i];
+            out[entry->row] = scan->tallies.items[entry->tally].code_values[i];
+    }
     for (size_t i = 0; i < pass->live.count; i++) {
         const struct step *step = &scan->program->steps.items[pass->live.items[i]];
         double *out = space->columns + i * BLOCK_ROWS;
@@ -177,12 +193,15 @@ static void compute(const struct pass *pass, struct workspace *space)
 static void note_lacking_inputs(const struct pass *pass, struct workspace *space)
 {
     const struct scan *scan = pass->scan;
-    memset(space->keys, 0, space->block->count * pass->key_bytes);
+    const size_t rows = space->block->count, key_bytes = pass->key_bytes;
+    memset(space->keys, 0, rows * key_bytes);
     for (size_t input = 0; input < scan->inputs.count; input++) {
         const double *values = column(pass, space, scan->inputs.items[input]);
-        for (size_t row = 0; row < space->block->count; row++)
+        uint8_t *lacks = space->keys + sizeof(struct cohort_key) + input / 8, bit = (uint8_t)(1 << input % 8);
+#pragma GCC unroll 4
+        for (size_t row = 0; row < rows; row++)
             if (isnan(values[row]))
-                space->keys[row * pass->key_bytes + sizeof(struct cohort_key) + input / 8] |= (uint8_t)(1 << input % 8);
+                lacks[row * key_bytes] |= bit;
     }
 }
 
