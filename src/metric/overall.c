@@ -39,25 +39,49 @@ static void take_means(const struct scan *scan, uint32_t tally, struct step_list
     coverage_free(&coverage);
 }
 
-/* Counters that were sampled in different turns never occur in the same launch, so each gets the mean of its own
- * launches. */
+static bool are_in_same_launches(const struct scan *scan, uint32_t tally, uint32_t step, uint32_t other)
+{
+    const struct cohort *cohort = NULL;
+    for (size_t c = 0; (cohort = cohort_at(scan, tally, c)); c++)
+        if (bit_is_set(cohort->lacks, scan->input_of[step]) != bit_is_set(cohort->lacks, scan->input_of[other]))
+            return false;
+    return true;
+}
+
+/* Counters that were sampled in different turns never occur in the same launch, so those of each turn get the means of
+ * their own launches. */
 static void take_means_apart(const struct scan *scan, uint32_t tally, struct step_list steps, double *values,
                              struct overall *overall)
 {
+    bool *is_taken = memory_alloc(steps.count, sizeof *is_taken);
+    struct step_list turn = {memory_alloc(steps.count, sizeof *turn.items), 0};
     overall->left_out = 0;
-    for (uint32_t *step = steps.items; step < steps.items + steps.count; step++) {
-        struct overall own = {0};
-        if (scan->input_of[*step] == NO_STEP)
+    for (size_t first = 0; first < steps.count; first++) {
+        if (is_taken[first] || scan->input_of[steps.items[first]] == NO_STEP)
             continue;
-        take_means(scan, tally, (struct step_list){step, 1}, values, &own);
-        for (size_t bit = 0; !isnan(values[*step]) && bit < FLAG_BITS; bit++)
+        turn.count = 0;
+        for (size_t i = first; i < steps.count; i++) {
+            if (!is_taken[i] && scan->input_of[steps.items[i]] != NO_STEP &&
+                are_in_same_launches(scan, tally, steps.items[first], steps.items[i])) {
+                is_taken[i] = true;
+                turn.items[turn.count++] = steps.items[i];
+            }
+        }
+        struct overall own = {0};
+        take_means(scan, tally, turn, values, &own);
+        bool has_value = false;
+        for (size_t i = 0; i < turn.count; i++)
+            has_value |= !isnan(values[turn.items[i]]);
+        for (size_t bit = 0; has_value && bit < FLAG_BITS; bit++)
             overall->flagged[bit] = fmax(overall->flagged[bit], own.flagged[bit]);
         overall->left_out = fmax(overall->left_out, own.left_out);
         if (!overall->scarcest || own.dispatches < overall->dispatches) {
-            overall->scarcest = step;
+            overall->scarcest = &steps.items[first];
             overall->dispatches = own.dispatches;
         }
     }
+    free(is_taken);
+    free(turn.items);
 }
 
 /* Follows NaN down from a step to where it arose. */
