@@ -45,6 +45,8 @@ static int open_with(const char *path, int flags, struct connection *connection)
         sqlite3_db_config(db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
         code = query_integer(db, "PRAGMA user_version", &connection->version);
     }
+    if (code == SQLITE_OK)
+        code = schema_allow_selects(connection->db);
     if (code == SQLITE_OK) /* in KiB. Rows are read once and in order, so more would only cost memory. */
         code = sqlite3_exec(connection->db, "PRAGMA cache_size = -256", NULL, NULL, NULL);
     if (code != SQLITE_OK)
@@ -101,9 +103,6 @@ int connection_take(const void *owner, const char *path, struct connection **out
 
 void connection_give_back(struct connection *connection)
 {
-    /* A statement that is under way would keep a running profile from writing. */
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        sqlite3_reset(connection->selects[table]);
     pthread_mutex_lock(&lock);
     ((struct slot *)connection)->is_taken = false;
     pthread_mutex_unlock(&lock);

@@ -87,20 +87,27 @@ static int take_row(struct reader *reader, enum table_id table, int64_t id, cons
     return 0;
 }
 
+struct table_reader {
+    struct reader *reader;
+    enum table_id table;
+};
+
+static int take_next_row(void *context, int64_t id, const void *row, struct error *err)
+{
+    const struct table_reader *of = context;
+    size_t expected = of->reader->stored->rows.counts[of->table];
+    if ((size_t)id != expected)
+        return error_set(err, "row %zu is missing", expected);
+    return take_row(of->reader, of->table, id, row, err) < 0 ? error_wrap(err, "row %lld", (long long)id) : 0;
+}
+
 static int read_table(struct reader *reader, enum table_id table, struct error *err)
 {
     sqlite3_stmt *select = NULL;
-    void *row = memory_alloc(1, tables[table].row_bytes);
-    int status = schema_prepare_select(reader->db, table, "ORDER BY id", &select, err);
-    for (int64_t id = 0, expected = 0; status >= 0 && (status = schema_next(select, table, &id, row, err)) > 0;
-         expected++) {
-        if (id != expected)
-            status = error_set(err, "row %lld is missing", (long long)expected);
-        else if (take_row(reader, table, id, row, err) < 0)
-            status = error_wrap(err, "row %lld", (long long)id);
-    }
+    int status = schema_prepare_select(reader->db, table, "NOT INDEXED", &select, err);
+    if (status == 0)
+        status = schema_each(select, table, take_next_row, &(struct table_reader){reader, table}, err);
     sqlite3_finalize(select);
-    free(row);
     return status;
 }
 

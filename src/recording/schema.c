@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "recording/recording.h"
 
+enum { READING_PLACE = 3 }; /* among the parameters of a select, after the caller's two */
+
 static const char extras[] =
     "CREATE INDEX counter_chunks_by_dispatch ON counter_chunks (first_dispatch, counter);"
     "CREATE INDEX summary_chunks_by_summary ON summary_chunks (first_summary, counter);"
@@ -147,10 +149,10 @@ bool schema_lacks(sqlite3 *db, enum table_id table)
 int schema_prepare_select(sqlite3 *db, enum table_id table, const char *rest, sqlite3_stmt **out, struct error *err)
 {
     struct text sql = {0};
-    text_printf(&sql, "SELECT id");
+    text_printf(&sql, "SELECT take_row(?%d, id", READING_PLACE);
     for (const struct table_field *field = tables[table].fields; field->name; field++)
         text_printf(&sql, ", %s", field->since && !exists(db, table, field->name) ? default_of(field) : field->name);
-    text_printf(&sql, " FROM %s %s", tables[table].name, rest);
+    text_printf(&sql, ") FROM %s %s", tables[table].name, rest);
     return prepare(db, &sql, out, err);
 }
 
@@ -182,14 +184,51 @@ static bool fetch(sqlite3_value *cell, enum field_type type, void *value)
     return false;
 }
 
-int schema_next(sqlite3_stmt *select, enum table_id table, int64_t *id, void *row, struct error *err)
+struct reading {
+    const struct table_field *fields;
+    char *row;
+    row_visitor visit;
+    void *context;
+    struct error *err;
+    int status;
+};
+
+static int pass_row(const struct reading *reading, sqlite3_value **cells)
 {
-    int code = sqlite3_step(select), place = 0;
-    if (code != SQLITE_ROW)
-        return code == SQLITE_DONE ? 0 : fail(sqlite3_db_handle(select), err);
-    *id = sqlite3_column_int64(select, place);
-    for (const struct table_field *field = tables[table].fields; field->name; field++)
-        if (!fetch(sqlite3_column_value(select, ++place), field->type, (char *)row + field->offset))
-            return error_set(err, "row %lld: %s holds a wrong kind of value", (long long)*id, field->name);
-    return 1;
+    int64_t id = sqlite3_value_int64(*cells);
+    for (const struct table_field *field = reading->fields; field->name; field++)
+        if (!fetch(*++cells, field->type, reading->row + field->offset))
+            return error_set(reading->err, "row %lld: %s holds a wrong kind of value", (long long)id, field->name);
+    return reading->visit(reading->context, id, reading->row, reading->err);
+}
+
+/* An aggregate function gets all of a row's cells in one call. Stepping to each row and asking for each cell would
+ * cost a quarter more. */
+static void take_row(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    struct reading *reading = sqlite3_value_pointer(*arguments, "reading");
+    (void)count;
+    if ((reading->status = pass_row(reading, arguments + 1)) < 0)
+        sqlite3_result_error_code(call, SQLITE_ABORT);
+}
+
+static void end_rows(sqlite3_context *call)
+{
+    (void)call;
+}
+
+int schema_allow_selects(sqlite3 *db)
+{
+    return sqlite3_create_function(db, "take_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, NULL, take_row, end_rows);
+}
+
+int schema_each(sqlite3_stmt *select, enum table_id table, row_visitor visit, void *context, struct error *err)
+{
+    struct reading reading = {tables[table].fields, memory_alloc(1, tables[table].row_bytes), visit, context, err, 0};
+    sqlite3_bind_pointer(select, READING_PLACE, &reading, "reading", NULL);
+    if (sqlite3_step(select) != SQLITE_ROW && reading.status == 0)
+        reading.status = fail(sqlite3_db_handle(select), err);
+    sqlite3_reset(select);
+    free(reading.row);
+    return reading.status;
 }

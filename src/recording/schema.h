@@ -26,7 +26,12 @@ int schema_insert(sqlite3_stmt *insert, enum table_id table, size_t first_id, co
                   struct error *err);
 /* Whether a file may lack the table, and does. It then has no rows. */
 bool schema_lacks(sqlite3 *db, enum table_id table);
-/* `rest` follows the table's name in the statement. Columns that are newer than the file give their defaults. */
+/* Once for a connection, before any of the following. Gives SQLite's code. */
+int schema_allow_selects(sqlite3 *db);
+/* `rest` follows the table's name in the statement, and may have the parameters ?1 and ?2. With NOT INDEXED, rows come
+ * in the order of their ids. Columns that are newer than the file give their defaults. */
 int schema_prepare_select(sqlite3 *db, enum table_id table, const char *rest, sqlite3_stmt **out, struct error *err);
-/* 1 with the next row, whose strings and blobs last until the next call; 0 at the end; or -1. */
-int schema_next(sqlite3_stmt *select, enum table_id table, int64_t *id, void *row, struct error *err);
+/* The row, with its strings and blobs, lasts only for the call. */
+typedef int (*row_visitor)(void *context, int64_t id, const void *row, struct error *err);
+/* Visits the selected rows, up to the first failure. */
+int schema_each(sqlite3_stmt *select, enum table_id table, row_visitor visit, void *context, struct error *err);

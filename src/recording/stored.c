@@ -18,58 +18,70 @@ static struct stored *stored_of(struct row_source *source)
     return (struct stored *)((char *)source - offsetof(struct stored, rows));
 }
 
-/* Each table is only ever read with one `condition`, which has two parameters. */
-static int start_reading(struct stored *stored, enum table_id table, const char *condition, size_t from, size_t to,
-                         struct connection **out, struct error *err)
+/* Each table is only ever read with one `condition`, which has the two parameters. */
+struct query {
+    const struct stored *stored;
+    enum table_id table;
+    const char *condition;
+    size_t parameters[2];
+    row_visitor visit;
+    void *context;
+};
+
+static int visit_checked(void *context, int64_t id, const void *row, struct error *err)
 {
-    if (connection_take(stored, stored->path, out, err) < 0)
-        return error_wrap(err, "cannot read %s", stored->path);
-    sqlite3_stmt **select = &(*out)->selects[table];
-    if (!*select && schema_prepare_select((*out)->db, table, condition, select, err) < 0) {
-        connection_give_back(*out);
-        return error_wrap(err, "cannot read %s: table %s", stored->path, tables[table].name);
+    const struct query *query = context;
+    if (table_check_row(query->table, row, query->stored->rows.counts, err) < 0)
+        return error_wrap(err, "row %lld", (long long)id);
+    return query->visit(query->context, id, row, err);
+}
+
+static int run_query(struct query query, struct error *err)
+{
+    struct connection *connection = NULL;
+    if (connection_take(query.stored, query.stored->path, &connection, err) < 0)
+        return error_wrap(err, "cannot read %s", query.stored->path);
+    sqlite3_stmt **select = &connection->selects[query.table];
+    int status = *select ? 0 : schema_prepare_select(connection->db, query.table, query.condition, select, err);
+    if (status == 0) {
+        sqlite3_bind_int64(*select, 1, (int64_t)query.parameters[0]);
+        sqlite3_bind_int64(*select, 2, (int64_t)query.parameters[1]);
+        status = schema_each(*select, query.table, visit_checked, &query, err);
     }
-    sqlite3_bind_int64(*select, 1, (int64_t)from);
-    sqlite3_bind_int64(*select, 2, (int64_t)to);
-    return 0;
-}
-
-static int next_row(const struct stored *stored, struct connection *connection, enum table_id table, int64_t *id,
-                    void *row, struct error *err)
-{
-    int status = schema_next(connection->selects[table], table, id, row, err);
-    if (status > 0 && table_check_row(table, row, stored->rows.counts, err) < 0)
-        return error_wrap(err, "row %lld", (long long)*id);
-    return status;
-}
-
-static int stop_reading(const struct stored *stored, struct connection *connection, enum table_id table, int status,
-                        struct error *err)
-{
     connection_give_back(connection);
-    return status < 0 ? error_wrap(err, "cannot read %s: table %s", stored->path, tables[table].name) : 0;
+    return status < 0 ? error_wrap(err, "cannot read %s: table %s", query.stored->path, tables[query.table].name) : 0;
+}
+
+struct row_copier {
+    char *next;
+    size_t row_bytes, next_id, end_id;
+};
+
+static int copy_row(void *context, int64_t id, const void *row, struct error *err)
+{
+    struct row_copier *copier = context;
+    if ((size_t)id != copier->next_id || copier->next_id == copier->end_id)
+        return error_set(err, "row %zu is missing", copier->next_id);
+    copier->next = mempcpy(copier->next, row, copier->row_bytes);
+    copier->next_id++;
+    return 0;
 }
 
 static int fetch_rows(struct stored *stored, enum table_id table, size_t first_row, size_t count, void *rows,
                       struct error *err)
 {
-    struct connection *connection = NULL;
-    if (start_reading(stored, table, "WHERE id >= ? AND id < ? ORDER BY id", first_row, first_row + count, &connection,
-                      err) < 0)
+    struct row_copier copier = {rows, tables[table].row_bytes, first_row, first_row + count};
+    const char *condition = "NOT INDEXED WHERE id >= ?1 AND id < ?2";
+    if (run_query((struct query){stored, table, condition, {first_row, copier.end_id}, copy_row, &copier}, err) < 0)
         return -1;
-    int status = 0;
-    memset(rows, 0, count * tables[table].row_bytes);
-    for (size_t i = 0; status >= 0 && i < count; i++) {
-        int64_t id = 0;
-        status = next_row(stored, connection, table, &id, (char *)rows + i * tables[table].row_bytes, err);
-        if (status == 0 || (status > 0 && (size_t)id != first_row + i))
-            status = error_set(err, "row %zu is missing", first_row + i);
-    }
+    if (copier.next_id < copier.end_id)
+        return error_set(err, "cannot read %s: table %s: row %zu is missing", stored->path, tables[table].name,
+                         copier.next_id);
     struct dispatch *dispatches = rows;
     for (size_t i = 0; stored->lacks_origins && table == TABLE_DISPATCHES && i < count; i++)
         dispatches[i].origins =
             dispatches[i].flags & DISPATCH_BORROWED ? stored->borrowed_origins : stored->usual_origins;
-    return stop_reading(stored, connection, table, status, err);
+    return 0;
 }
 
 static size_t rows_in_piece(const struct stored *stored, size_t piece)
@@ -134,29 +146,38 @@ static int unpack_into(struct chunk_codec *codec, const struct counter_chunk_row
     return 0;
 }
 
+struct chunk_reader {
+    struct chunk_codec codec;
+    size_t first_row, rows;
+    double **by_counter; /* NULL for one that is not wanted */
+};
+
+static int take_chunk(void *context, int64_t id, const void *row, struct error *err)
+{
+    struct chunk_reader *reader = context;
+    const struct counter_chunk_row *chunk = row;
+    if (unpack_into(&reader->codec, chunk, reader->first_row, reader->rows, reader->by_counter[chunk->counter], err) <
+        0)
+        return error_wrap(err, "row %lld", (long long)id);
+    return 0;
+}
+
 static int read_chunks(struct stored *stored, enum table_id table, size_t first_row, size_t rows,
                        const uint32_t *counters, size_t count, double *const *columns, struct error *err)
 {
-    struct connection *connection = NULL;
-    if (start_reading(stored, table,
-                      table == TABLE_COUNTER_CHUNKS ? "WHERE first_dispatch >= ? AND first_dispatch < ?"
-                                                    : "WHERE first_summary >= ? AND first_summary < ?",
-                      first_row - first_row % SCHEMA_CHUNK_ROWS, first_row + rows, &connection, err) < 0)
-        return -1;
-    size_t known = stored->rows.counts[TABLE_COUNTERS];
-    double **by_counter = memory_alloc(known, sizeof *by_counter);
+    size_t known = stored->rows.counts[TABLE_COUNTERS], from = first_row - first_row % SCHEMA_CHUNK_ROWS;
+    struct chunk_reader reader = {
+        .first_row = first_row, .rows = rows, .by_counter = memory_alloc(known, sizeof(double *))};
     for (size_t i = 0; i < count; i++)
         if (counters[i] < known)
-            by_counter[counters[i]] = columns[i];
-    struct chunk_codec codec = {0};
-    struct counter_chunk_row chunk;
-    int status = 0;
-    for (int64_t id = 0; status >= 0 && (status = next_row(stored, connection, table, &id, &chunk, err)) > 0;)
-        if (unpack_into(&codec, &chunk, first_row, rows, by_counter[chunk.counter], err) < 0)
-            status = error_wrap(err, "row %lld", (long long)id);
-    chunk_codec_free(&codec);
-    free(by_counter);
-    return stop_reading(stored, connection, table, status, err);
+            reader.by_counter[counters[i]] = columns[i];
+    const char *condition = table == TABLE_COUNTER_CHUNKS ? "WHERE first_dispatch >= ?1 AND first_dispatch < ?2"
+                                                          : "WHERE first_summary >= ?1 AND first_summary < ?2";
+    int status =
+        run_query((struct query){stored, table, condition, {from, first_row + rows}, take_chunk, &reader}, err);
+    chunk_codec_free(&reader.codec);
+    free(reader.by_counter);
+    return status;
 }
 
 static int read_counters(struct counter_source *source, size_t first_row, size_t rows, const uint32_t *counters,
@@ -188,22 +209,27 @@ static int unpack_points(struct chunk_codec *codec, const struct track_chunk_row
     return 0;
 }
 
+struct point_reader {
+    struct chunk_codec codec;
+    track_points *points;
+};
+
+static int take_points(void *context, int64_t id, const void *row, struct error *err)
+{
+    struct point_reader *reader = context;
+    return unpack_points(&reader->codec, row, reader->points, err) < 0 ? error_wrap(err, "row %lld", (long long)id) : 0;
+}
+
 static int append_points(struct row_source *source, uint32_t device, track_points *points, struct error *err)
 {
-    struct stored *stored = stored_of(source);
-    struct connection *connection = NULL;
-    if (start_reading(stored, TABLE_TRACK_CHUNKS, "WHERE device = ? AND id < ?", device,
-                      source->counts[TABLE_TRACK_CHUNKS], &connection, err) < 0)
-        return -1;
-    struct chunk_codec codec = {0};
-    struct track_chunk_row row;
-    int status = 0;
-    for (int64_t id = 0;
-         status >= 0 && (status = next_row(stored, connection, TABLE_TRACK_CHUNKS, &id, &row, err)) > 0;)
-        if (unpack_points(&codec, &row, points, err) < 0)
-            status = error_wrap(err, "row %lld", (long long)id);
-    chunk_codec_free(&codec);
-    return stop_reading(stored, connection, TABLE_TRACK_CHUNKS, status, err);
+    const enum table_id table = TABLE_TRACK_CHUNKS;
+    const char *condition = "WHERE device = ?1 AND id < ?2";
+    struct point_reader reader = {.points = points};
+    int status = run_query(
+        (struct query){stored_of(source), table, condition, {device, source->counts[table]}, take_points, &reader},
+        err);
+    chunk_codec_free(&reader.codec);
+    return status;
 }
 
 static void close_stored(struct counter_source *source)
