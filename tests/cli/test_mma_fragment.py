@@ -1,5 +1,4 @@
 """rafter mma fragment."""
-import itertools
 import unittest
 
 from harness import DATA, RafterTest
@@ -27,6 +26,32 @@ LOADED = [
     ("gfx1201", "accumulator,16,16,16,f32,row_major",
      "8,1 9,1 10,1 11,1 12,1 13,1 14,1 15,1"),
 ]
+# From rocWMMA 2.2.1's load_matrix_sync, run on the CPU: what each bit of the slot, and of the lane, adds to the row and
+# the column.
+LOADED_BY_2 = [
+    ("gfx942", "matrix_a,256,16,16,float16_t,col_major", "1,0 2,0 4,0 8,0 0,1 0,2", "16,0 32,0 64,0 128,0 0,4 0,8"),
+    ("gfx942", "matrix_b,16,128,4,float,row_major", "0,1 0,2 0,4", "0,8 0,16 0,32 0,64 1,0 2,0"),
+    ("gfx942", "matrix_b,64,32,32,int8_t,col_major", "1,0 2,0 4,0 0,1", "0,2 0,4 0,8 0,16 8,0 16,0"),
+    ("gfx942", "matrix_a,16,16,64,float16_t,row_major", "0,1 0,2 0,4 0,8", "1,0 2,0 4,0 8,0 0,16 0,32"),
+    ("gfx942", "accumulator,32,64,16,double,col_major", "8,0 16,0 0,1 0,2 1,0", "0,4 0,8 0,16 0,32 2,0 4,0"),
+    ("gfx942", "accumulator,256,32,16,float,row_major", "16,0 32,0 0,1 1,0 2,0 4,0 8,0", "0,2 0,4 0,8 0,16 64,0 128,0"),
+    ("gfx942", "accumulator,128,128,16,float", "8,0 16,0 0,1 0,2 0,4 1,0 2,0 4,0", "0,8 0,16 0,32 0,64 32,0 64,0"),
+    ("gfx1100", "accumulator,32,64,16,float16_t,row_major", "4,0 8,0 16,0 0,1 0,2 1,0", "0,4 0,8 0,16 0,32 2,0"),
+    ("gfx1100", "accumulator,16,256,16,float,col_major", "2,0 4,0 8,0 0,1 0,2 0,4 0,8", "0,16 0,32 0,64 0,128 1,0"),
+    ("gfx1100", "matrix_a,64,32,32,float16_t,row_major", "0,1 0,2 0,4 0,8 1,0 2,0", "4,0 8,0 16,0 32,0 0,16"),
+    ("gfx1201", "accumulator,64,32,16,int32_t,col_major", "4,0 8,0 16,0 0,1 1,0 2,0", "0,2 0,4 0,8 0,16 32,0"),
+    ("gfx1201", "matrix_b,16,256,16,int8_t,row_major", "0,1 0,2 0,4 0,8 1,0 2,0 4,0", "0,16 0,32 0,64 0,128 8,0"),
+]
+
+
+def layout_of(by_slot, by_lane):
+    def places(steps):
+        found = [(0, 0)]
+        for down, across in (map(int, step.split(",")) for step in steps.split()):
+            found += [(row + down, column + across) for row, column in found]
+        return list(enumerate(found))
+    return {(lane, slot): (first[0] + at[0], first[1] + at[1])
+            for lane, first in places(by_lane) for slot, at in places(by_slot)}
 
 
 class FragmentTest(RafterTest):
@@ -44,39 +69,15 @@ class FragmentTest(RafterTest):
             found = self.elements(arch, name, "--rocwmma", "1.6", "--lane", "17")
             self.assertEqual(" ".join(f"{row},{column}" for row, column in found.values()), expected, name)
 
+    def test_what_the_loader_of_rocwmma_2_gives(self):
+        for arch, name, by_slot, by_lane in LOADED_BY_2:
+            self.assertEqual(self.elements(arch, name, "--rocwmma", "2"), layout_of(by_slot, by_lane), (arch, name))
+
     def test_a_fragment_of_one_mfma_is_its_operand(self):
         for use, matrix, element in [("matrix_a", "A", "half"), ("matrix_b", "B", "half"),
                                      ("accumulator", "D", "float")]:
             self.assertEqual(self.elements("gfx90a", f"{use},16,16,16,{element}"),
                              self.operand("gfx90a", "v_mfma_f32_16x16x16f16", matrix))
-
-    def test_rocwmma_2_gives_each_lane_one_run_of_k(self):
-        found = self.elements("gfx942", "matrix_b,16,16,64,half,col_major", "--rocwmma", "2")
-        self.assertEqual(found, {(lane, i): (lane // 16 * 16 + i, lane % 16) for lane in range(64) for i in range(16)})
-
-    def test_rocwmma_2_interleaves_wide_inputs(self):
-        """As its loaders step: each lane takes a tile of side / 16 by K / groups, in the order of memory."""
-        for arch, lanes, m, n, k in [("gfx942", 64, 32, 64, 16), ("gfx1201", 32, 64, 16, 32),
-                                     ("gfx1100", 32, 32, 32, 16)]:
-            for use, side, along_k in ("matrix_a", m, "row_major"), ("matrix_b", n, "col_major"):
-                for order in "row_major", "col_major":
-                    wide, deep = side // 16, k * 16 // lanes
-                    tile = sorted(itertools.product(range(wide), range(deep)),
-                                  key=lambda at: at if order == along_k else at[::-1])
-                    turn = 1 if use == "matrix_a" else -1
-                    expected = {(lane, slot): (lane * wide % side + x, lane // 16 * deep + y)[::turn]
-                                for lane in range(lanes) for slot, (x, y) in enumerate(tile)}
-                    self.assertEqual(self.elements(arch, f"{use},{m},{n},{k},half,{order}", "--rocwmma", "2"), expected)
-
-    def test_rocwmma_2_keeps_each_piece_of_a_wide_accumulator_whole(self):
-        """Its row-major loader's tile, then its shuffle: a transposition with one column for each piece."""
-        for arch, lanes, m, n in ("gfx942", 64, 32, 32), ("gfx950", 64, 64, 32), ("gfx1201", 32, 16, 64):
-            wide, deep, pieces = n // 16, m * 16 // lanes, m * n // 256
-            loaded = list(itertools.product(range(deep), range(wide)))
-            tile = [at for piece in range(pieces) for at in loaded[piece::pieces]]
-            self.assertEqual(self.elements(arch, f"accumulator,{m},{n},16,float", "--rocwmma", "2"),
-                             {(lane, slot): (lane // 16 * deep + y, lane * wide % n + x)
-                              for lane in range(lanes) for slot, (y, x) in enumerate(tile)})
 
     def test_formulas_give_the_table(self):
         for arch, name in [("gfx942", "matrix_a,32,32,64,bfloat16_t"), ("gfx1151", "accumulator,16,16,16,half"),
