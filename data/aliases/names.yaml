@@ -108,8 +108,9 @@ releases:
       - {table: 11.2, add: Dual-issue VALU Utilization, before: VALU Co-Issue Efficiency}
   - names: ["3.11", latest]
     caution: >-
-      the ids of 3.11 were pieced together from its changelog and single tables. Table 3.1 has ids only on gfx940 to
-      gfx942, and 2.1, 11.1 and 11.3 have none on gfx950. Check the names of the rows, or give --ids the folder of your ROCm
+      the ids of 3.11 are partial. Tables 2.1, 3.1, 11.1 and 11.3 were pieced together from its changelog and single
+      files; all others keep the ids of 3.5, unchecked. Table 3.1 has no ids on gfx908 and gfx90a, and those four have
+      none on gfx950. Check the names of the rows, or give --ids the folder of your ROCm
     changes:
       - {table: 2.1, drop: VALU IOPs}
       - {table: 2.1, drop: Active CUs}

@@ -102,8 +102,16 @@ class Names(RafterTest):
         self.assertEqual(self.csv("metrics", "gfx942", "--ids", "3.3"), self.csv("metrics", "gfx942"))
         done = self.rafter("analyze", DENSE, "-b", "2.1.1", "--ids", "latest", "--format", "csv")
         self.assertIn(",flops.matrix.bf16.rate,2.1.1,", done.stdout)
-        self.assertIn("pieced together", done.stderr)
+        self.assertIn("all others keep the ids of 3.5", done.stderr)
         self.assertIn("3.5, 3.11, latest", self.rafter("metrics", "gfx942", "--ids", "3.7", status=1).stderr)
+
+    def test_latest_differs_from_3_5_only_where_its_warning_says(self):
+        pieced = {"2.1", "3.1", "11.1", "11.3"}
+        for arch, without_ids in [("gfx908", {"3.1"}), ("gfx90a", {"3.1"}), ("gfx942", set()), ("gfx950", pieced)]:
+            old, new = ({(id.rpartition(".")[0], id, row["key"]) for row in self.csv("metrics", arch, "--ids", release)
+                         for id in row["ids"].split()} for release in ("3.5", "latest"))
+            self.assertLessEqual({row[0] for row in old ^ new}, pieced)
+            self.assertEqual({row[0] for row in old} - {row[0] for row in new}, without_ids)
 
     def test_ids_of_another_release(self):
         folder = self.scratch / "rocm/libexec/rocprofiler-compute/rocprof_compute_soc/analysis_configs"
