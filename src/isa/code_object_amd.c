@@ -55,6 +55,15 @@ static void read_descriptor(struct span descriptor, struct isa_kernel *kernel)
         resources->accum_offset = (int64_t)((rsrc3 & 63) + 1) * 4;
 }
 
+/* Version 3 has one bit, which compilers set unless XNACK is off. */
+static enum isa_xnack read_xnack(uint32_t flags, int64_t version)
+{
+    enum { ANY = 0x100, ON = 0x300 };
+    if (!(flags & ANY))
+        return XNACK_OFF;
+    return version > 3 && (flags & ON) == ON ? XNACK_ON : XNACK_ANY;
+}
+
 static int compare_places(const void *left, const void *right)
 {
     const struct elf_symbol *a = *(const struct elf_symbol *const *)left, *b = *(const struct elf_symbol *const *)right;
@@ -114,6 +123,7 @@ static int add_function(const struct elf_file *file, const struct symbols *symbo
         size = next->entry.st_value - symbol->entry.st_value;
     struct isa_kernel *kernel = isa_object_add(object, ISA_AMD, arch, symbol->name);
     kernel->code_object_version = file->header.e_ident[EI_ABIVERSION] + 2;
+    kernel->xnack = read_xnack(file->header.e_flags, kernel->code_object_version);
     kernel->section = arena_strdup(&object->arena, symbol->section->name);
     kernel->address = symbol->entry.st_value;
     kernel->file_offset = symbol->section->header.sh_offset + offset;

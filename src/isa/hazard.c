@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "isa/hazard_rules.h"
+#include "isa/hazard_clause.h"
 #include "isa/matrix.h"
 
 enum { LONGEST_NOP = 16 }; /* s_nop reads four bits */
@@ -222,6 +222,42 @@ static void apply_rule(struct checker *checker, struct search search, size_t fir
     *padding = missing > *padding ? missing : *padding;
 }
 
+/* As hazard_clause_conflict, for the clause that an instruction ends. A clause has no branch in it. */
+static size_t find_clause_conflict(const struct checker *checker, size_t index, bool with_fixes,
+                                   struct hazard_need *need)
+{
+    const struct hazard_step *clause[CLAUSE_REACH + 1] = {&checker->vertices[index].step};
+    size_t count = 1;
+    for (; count <= CLAUSE_REACH && count <= index; count++) {
+        clause[count] = &checker->vertices[index - count].step;
+        if (!hazard_clause_continues(clause[count], clause[0]) ||
+            (with_fixes && checker->vertices[index - count + 1].padding))
+            break;
+    }
+    return hazard_clause_conflict(&checker->limits, clause, count, need);
+}
+
+static void check_clause(struct checker *checker, size_t index, int *padding)
+{
+    struct hazard_need need;
+    size_t back = find_clause_conflict(checker, index, false, &need);
+    if (!back)
+        return;
+    *ARRAY_PUSH(checker->producers) = index - back;
+    *ARRAY_PUSH(checker->findings) = (struct isa_finding){
+        .rule = need.rule,
+        .cause = need.cause,
+        .producer = keep(checker->arena, checker->vertices[index - back].step.instruction),
+        .consumer = keep(checker->arena, checker->vertices[index].step.instruction),
+        .required = need.waits,
+        .fix = describe_fix(checker->arena, &hazard_pipeline_rule, need.waits),
+        .path = "",
+        .doubt = need.doubt,
+    };
+    if (!*padding && find_clause_conflict(checker, index, true, &need))
+        *padding = need.waits;
+}
+
 static void check_instruction(struct checker *checker, size_t index)
 {
     struct vertex *vertex = &checker->vertices[index];
@@ -233,6 +269,8 @@ static void check_instruction(struct checker *checker, size_t index)
             apply_rule(checker, search, first_finding, &padding);
     for (search.rule = &hazard_pipeline_rule; search.query.pipeline_rule < PIPELINE_RULES; search.query.pipeline_rule++)
         apply_rule(checker, search, first_finding, &padding);
+    if (checker->limits.clause_break)
+        check_clause(checker, index, &padding);
     vertex->padding = padding;
     for (size_t i = first_finding; i < checker->findings.count; i++)
         checker->findings.items[i].inserts = padding;
@@ -257,7 +295,7 @@ static const char *prepare(const struct hazard_limits *limits, struct matrix_fin
     if (instruction->kind == CLASS_UNDECODED)
         return "is no instruction that rafter knows";
     if (!operands_decode(instruction, &vertex->step.operands) ||
-        (limits->has_pipeline_rules && !hazard_step_read_scalars(&vertex->step)))
+        (limits->has_pipeline_rules && !hazard_step_read_scalars(&vertex->step, limits->clause_break > 0)))
         return "names registers by symbols or expressions; assemble the listing and give the object";
     if (hazard_step_is(&vertex->step, "s_set_vgpr_msb"))
         return renumbers_registers;
@@ -315,7 +353,7 @@ int hazard_check(struct arena *arena, struct isa_kernel *kernel, bool is_strict,
         .arena = arena,
         .vertices = memory_alloc(kernel->instruction_count, sizeof *checker.vertices),
         .count = kernel->instruction_count,
-        .limits = hazard_limits_of(kernel->arch, finder.set, is_strict),
+        .limits = hazard_limits_of(kernel, finder.set, is_strict),
         .has_true_registers = true,
     };
     build_graph(&checker, &finder, kernel);

@@ -92,6 +92,7 @@ static bool uses_m0_early(const struct hazard_step *step)
 {
     return hazard_step_is(step, "s_sendmsg") || hazard_step_is(step, "s_ttracedata") ||
            hazard_step_is(step, "s_movrel") || mentions(step, "_addtid") || hazard_step_is(step, "ds_gws") ||
+           hazard_step_is(step, "v_interp") || (is_valu(step) && has_modifier(step, "lds_direct")) ||
            (step->instruction->kind == CLASS_SHARED && has_modifier(step, " gds")) ||
            (is_vector_memory(step) && !is_buffer_load_to_lds(step) &&
             (mentions(step, "_lds_") || has_modifier(step, " lds")));
@@ -162,6 +163,15 @@ static bool writes_any_operand(const struct hazard_step *producer, const struct 
     return writes_vector_input(producer, consumer) || writes_destination(producer, consumer);
 }
 
+/* Before DPP, LLVM pads after loads too. */
+static bool writes_or_loads_operand(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    for (size_t i = 0; producer->instruction->kind != CLASS_MATRIX && i < consumer->operands.count; i++)
+        if (hazard_step_writes(producer, consumer->operands.items[i]))
+            return true;
+    return false;
+}
+
 /* DPP takes only its first input from another lane. */
 static bool writes_shuffled_input(const struct hazard_step *producer, const struct hazard_step *consumer)
 {
@@ -215,6 +225,11 @@ static bool packs_operand(const struct hazard_step *producer, const struct hazar
 static bool writes_input_before_f64_mfma(const struct hazard_step *producer, const struct hazard_step *consumer)
 {
     return writes_vector_input(producer, consumer) && text_starts_with(producer->instruction[1].mnemonic, "v_mfma_f64");
+}
+
+static bool writes_input_before_agpr_move(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    return writes_vector_input(producer, consumer) && text_starts_with(producer->instruction[1].mnemonic, "v_accvgpr_");
 }
 
 static bool has_scalar_offset(const struct hazard_step *step)
@@ -276,8 +291,8 @@ const struct pipeline_rule pipeline_rules[PIPELINE_RULES] = {
      writes_vcc},
     {"vgpr_then_dpp", "a DPP instruction reads a register before a VALU instruction has written it", PIPELINE_GUIDE,
      is_dpp, writes_shuffled_input},
-    {"vgpr_then_dpp_other", "an operand that DPP does not move between lanes was just written", PIPELINE_ONLY_LLVM,
-     is_dpp, writes_any_operand},
+    {"vgpr_then_dpp_other", "an operand of a DPP instruction was just written", PIPELINE_ONLY_LLVM, is_dpp,
+     writes_or_loads_operand},
     {"exec_then_dpp", "a DPP instruction starts before a VALU instruction has written EXEC", PIPELINE_GUIDE, is_dpp,
      writes_exec},
     {"vgpr_then_lane", "a lane is read before a VALU instruction has written its register", PIPELINE_GUIDE, reads_lane,
@@ -302,6 +317,8 @@ const struct pipeline_rule pipeline_rules[PIPELINE_RULES] = {
      packs_operand},
     {"f64_before_memory", "only an f64 MFMA lies between a VALU write and a memory instruction that reads it",
      PIPELINE_ONLY_LLVM, is_memory_or_lds, writes_input_before_f64_mfma},
+    {"accvgpr_before_memory", "only an AGPR move lies between a VALU write and a memory instruction that reads it",
+     PIPELINE_ONLY_LLVM, is_memory_or_lds, writes_input_before_agpr_move},
     {"m0_write", "M0 is used before a scalar instruction has written it", PIPELINE_GUIDE, uses_m0_early, writes_m0},
     {"m0_then_buffer_load", "a buffer load to LDS follows right after a write to M0", PIPELINE_ONLY_LLVM,
      is_buffer_load_to_lds, writes_m0},

@@ -13,9 +13,9 @@ static int number_in(const struct node *map, const char *key)
     return (int)strtol(node_text(map, key, "0"), NULL, 10);
 }
 
-struct hazard_limits hazard_limits_of(const char *arch, const struct mma_set *set, bool is_strict)
+struct hazard_limits hazard_limits_of(const struct isa_kernel *kernel, const struct mma_set *set, bool is_strict)
 {
-    const struct amd_target *target = facts_target_named(arch);
+    const struct amd_target *target = facts_target_named(kernel->arch);
     const struct node *entry = target ? target->hazards : NULL;
     struct hazard_limits limits = {
         .exec_then_mfma = number_in(entry, "exec_then_mfma"),
@@ -29,7 +29,11 @@ struct hazard_limits hazard_limits_of(const char *arch, const struct mma_set *se
         .doubts_mixed_accumulation = node_get(entry, "mfma_c_mixed") != NULL,
         .overlaps = node_get(entry, "overlaps"),
         .coexecution = node_get(entry, "coexecution"),
+        .has_xnack_on = kernel->xnack == XNACK_ON,
+        .is_strict = is_strict,
     };
+    if (kernel->xnack == XNACK_ON || (kernel->xnack == XNACK_ANY && is_strict))
+        limits.clause_break = number_in(entry, "clause_break");
     for (size_t i = 0; i < PIPELINE_RULES; i++)
         if (is_strict || pipeline_rules[i].basis != PIPELINE_ONLY_LLVM)
             limits.has_pipeline_rules |= (limits.pipeline[i] = number_in(entry, pipeline_rules[i].name)) > 0;

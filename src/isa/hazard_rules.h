@@ -8,14 +8,15 @@
 struct hazard_limits {
     int exec_then_mfma, valu_then_accvgpr_write, accvgpr_write_then_c, accvgpr_write_then_read;
     int accvgpr_read_then_memory, dot_result, f64_then_fma, wmma_result_as_input;
+    int clause_break; /* 0 also where clauses are not to be checked */
     int pipeline[PIPELINE_RULES];
-    bool has_pipeline_rules, doubts_mixed_accumulation;
+    bool has_pipeline_rules, doubts_mixed_accumulation, has_xnack_on, is_strict;
     const struct node *overlaps, *coexecution;
     int longest; /* no rule needs more */
 };
 
-/* `is_strict` adds the rules that only LLVM has. */
-struct hazard_limits hazard_limits_of(const char *arch, const struct mma_set *set, bool is_strict);
+/* `is_strict` adds the rules that only LLVM has, and those for XNACK in code that may run without it. */
+struct hazard_limits hazard_limits_of(const struct isa_kernel *kernel, const struct mma_set *set, bool is_strict);
 
 /* One operand of an instruction, asking what it must wait for. */
 struct hazard_query {

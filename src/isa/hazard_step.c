@@ -61,11 +61,11 @@ static size_t count_results(const struct hazard_step *step)
     return has_carry ? 2 : 1;
 }
 
-bool hazard_step_read_scalars(struct hazard_step *step)
+bool hazard_step_read_scalars(struct hazard_step *step, bool for_clauses)
 {
     step->results = count_results(step);
-    /* Of a scalar instruction only the result matters, and its other operands may well be symbols. */
-    if (!step->operands.count) {
+    /* Of any other scalar instruction only the result matters, and its other operands may well be symbols. */
+    if (!step->operands.count && !(for_clauses && hazard_step_is_scalar_memory(step))) {
         const char *first = step->instruction->operands;
         (void)read_scalars(first, strspn(first, word_letters), &step->scalars[0]);
         return true;
@@ -104,12 +104,24 @@ bool hazard_step_writes_scalars(const struct hazard_step *step, struct scalars r
     return step->operands.writes_exec && scalars_overlap((struct scalars){SCALAR_EXEC, 2}, registers);
 }
 
+static bool is_one_of(const struct hazard_step *step, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (hazard_step_is(step, prefixes[i]))
+            return true;
+    return false;
+}
+
+bool hazard_step_is_scalar_memory(const struct hazard_step *step)
+{
+    static const char *const names[] = {"s_load_",   "s_store_",    "s_buffer_", "s_scratch_",   "s_atomic_",
+                                        "s_dcache_", "s_atc_probe", "s_memtime", "s_memrealtime"};
+    return step->instruction->kind == CLASS_SCALAR && is_one_of(step, names, COUNT_OF(names));
+}
+
 bool hazard_step_is_transcendental(const struct hazard_step *step)
 {
     static const char *const names[] = {"v_exp_", "v_log_", "v_rcp_",  "v_rsq_", "v_sqrt_",
                                         "v_sin_", "v_cos_", "v_tanh_", "v_s_"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (hazard_step_is(step, names[i]))
-            return true;
-    return false;
+    return is_one_of(step, names, COUNT_OF(names));
 }

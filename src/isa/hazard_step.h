@@ -21,11 +21,13 @@ struct hazard_step {
     size_t results;                        /* the leading operands that it writes, a carry-out among them */
 };
 
-/* After the operands are decoded. False when a scalar register is not given by plain numbers. */
-bool hazard_step_read_scalars(struct hazard_step *step);
+/* After the operands are decoded. False when a scalar register is not given by plain numbers. `for_clauses` adds the
+ * inputs of a scalar memory instruction. */
+bool hazard_step_read_scalars(struct hazard_step *step, bool for_clauses);
 
 bool hazard_step_writes(const struct hazard_step *step, struct operand registers);
 bool hazard_step_writes_scalars(const struct hazard_step *step, struct scalars registers);
+bool hazard_step_is_scalar_memory(const struct hazard_step *step);
 /* exp, log, rcp, rsq, sqrt, sin and the like, which have a unit of their own. */
 bool hazard_step_is_transcendental(const struct hazard_step *step);
 

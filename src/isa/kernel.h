@@ -10,6 +10,9 @@ enum { ISA_ABSENT = -1 };
 
 enum isa_vendor { ISA_AMD, ISA_NVIDIA };
 
+/* Whether AMD code is built for a GPU that repeats memory instructions after a page fault. */
+enum isa_xnack { XNACK_ANY, XNACK_OFF, XNACK_ON };
+
 enum isa_class {
     CLASS_MATRIX,
     CLASS_VECTOR,
@@ -97,6 +100,7 @@ struct isa_kernel {
     const char *symbol, *name; /* as the code spells it; demangled */
     const char *file, *arch;
     enum isa_vendor vendor;
+    enum isa_xnack xnack;
     bool is_function; /* device code that cannot be launched */
     int64_t code_object_version;
     struct isa_resources resources;

@@ -30,6 +30,7 @@ struct listing {
     ARRAY(struct listing_setting) settings;
     struct names declared; /* the functions that a directive names */
     const char *arch;      /* or NULL */
+    enum isa_xnack xnack;
     const struct node *metadata;
     int64_t code_object_version;
     const char *unexpanded; /* the first use of macros or conditions, or NULL */

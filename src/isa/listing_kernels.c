@@ -52,6 +52,7 @@ static void add_kernel(const struct listing *listing, const char *name, size_t f
 {
     struct isa_kernel *kernel = isa_object_add(object, ISA_AMD, listing->arch, name);
     kernel->code_object_version = listing->code_object_version;
+    kernel->xnack = listing->xnack;
     kernel->is_function = listing->settings.count > 0;
     listing_cut(listing, first, end, &object->arena, kernel);
     if (listing->unexpanded)

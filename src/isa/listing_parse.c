@@ -134,6 +134,7 @@ static void read_directive(struct parser *parser, char *name, const char *argume
         names_add(&listing->declared, first_argument(parser, arguments));
     } else if (strcmp(name, ".amdgcn_target") == 0) {
         listing->arch = metadata_processor(parser->arena, arguments);
+        listing->xnack = strstr(arguments, ":xnack+") ? XNACK_ON : strstr(arguments, ":xnack-") ? XNACK_OFF : XNACK_ANY;
     } else if (strcmp(name, ".amdgpu_metadata") == 0) {
         parser->in_metadata = true;
         parser->metadata.length = 0;

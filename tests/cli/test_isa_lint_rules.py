@@ -1,10 +1,11 @@
 """rafter isa --lint: the wait states apart from CDNA's matrix unit, and which findings are certain."""
 import itertools
+import random
 import re
 import unittest
 
 from harness import RafterTest
-from isa_tools import CLANG, ISA, llc, needs_llvm, run
+from isa_tools import CLANG, ISA, llc, needs_llvm, random_kernels, run
 
 MFMA = "v_mfma_f32_16x16x16_f16 v[0:3], v[8:9], v[10:11], v[0:3]"
 OTHER_MFMA = "v_mfma_f32_16x16x16_f16 v[4:7], v[8:9], v[10:11], v[4:7]"
@@ -48,7 +49,23 @@ INSTRUCTIONS = [
     "$vgpr4 = V_PK_ADD_U16 0, $vgpr4, 8, $vgpr2, 0, 0, 0, 0, 0" + V,
     "$vgpr4 = V_FMA_MIX_F32 8, $vgpr1, 0, $vgpr2, 0, $vgpr3, 0, 0, 0" + V,
     "$vgpr4 = V_FMA_MIX_F32 0, $vgpr1, 8, $vgpr2, 0, $vgpr3, 0, 0, 0" + V,
+    "$vgpr4 = DS_READ_B32_gfx9 $vgpr1, 0, 0" + V,
 ]
+ONLY_GFX908 = ["$vgpr9 = V_MOV_B32_e32 $lds_direct, implicit $m0" + V,
+               "$vgpr9 = V_INTERP_MOV_F32 0, 0, 0, implicit $m0" + V]
+AGPR_MOVES = ["$vgpr30 = V_ACCVGPR_READ_B32_e64 $agpr0" + V, "$agpr0 = V_ACCVGPR_WRITE_B32_e64 0" + V]
+# To fill clauses with. The fields are registers.
+VECTOR_MEMORY = ["$vgpr{0} = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr{1}, 0, 0" + V,
+                 "$vgpr{0} = FLAT_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $flat_scr" + V,
+                 f"$vgpr0_vgpr1 = BUFFER_LOAD_DWORDX2_OFFEN $vgpr{{1}}, {RESOURCE}, 0, 0, 0, 0" + V,
+                 f"BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr{{1}}, {RESOURCE}, 0, 0, 0, 0, implicit $m0" + V,
+                 "GLOBAL_STORE_DWORD_SADDR $vgpr{0}, $vgpr{1}, $sgpr0_sgpr1, 0, 0" + V,
+                 "$vgpr{0} = GLOBAL_ATOMIC_ADD_SADDR_RTN $vgpr{1}, $vgpr4, $sgpr0_sgpr1, 0, 1" + V]
+SCALAR_MEMORY = ["$sgpr{0} = S_LOAD_DWORD_IMM $sgpr2_sgpr3, 0, 0",
+                 "$sgpr{0} = S_LOAD_DWORD_SGPR $sgpr20_sgpr21, $sgpr{1}, 0",
+                 f"$sgpr{{0}} = S_BUFFER_LOAD_DWORD_IMM {RESOURCE}, 0, 0", "$sgpr0_sgpr1 = S_MEMTIME",
+                 "S_STORE_DWORD_IMM $sgpr{0}, $sgpr20_sgpr21, 0, 0", "S_DCACHE_INV"]
+LOADS = ["global_load_dword v2, v[0:1], off", "global_load_dword v0, v[4:5], off"]
 F64_MFMA = "$vgpr20_vgpr21 = V_MFMA_F64_4X4X4F64_vgprcd_e64 $vgpr22_vgpr23, $vgpr22_vgpr23, 0, 0, 0, 0" + V
 PERMLANE = "$vgpr4, $vgpr9 = V_PERMLANE32_SWAP_B32_e32 $vgpr4, $vgpr9" + V
 # gfx1250: the builtin, the types of A, B and D
@@ -68,17 +85,74 @@ class RulesTest(RafterTest):
         (self.scratch / "k.s").write_text("\n".join(lines) + "\n")
         return self.csv("isa", "k.s", "--arch", arch, "--lint", *flags, status=status)
 
+    def compile(self, arch, bodies, xnack):
+        (self.scratch / "k.mir").write_text("".join(
+            f"---\nname: k{i}\nbody: |\n  bb.0:\n    " + "\n    ".join([*body, "S_ENDPGM 0\n...\n"])
+            for i, body in enumerate(bodies)))
+        return llc(arch, self.scratch / "k.mir", f"-mattr={xnack}xnack")
+
+    def assert_inserts_the_nops_of(self, listing, arch, nop):
+        lines, inserted = [], {}
+        for line in listing.splitlines():
+            if line.strip() == nop:
+                inserted[len(lines) + 1] = inserted.get(len(lines) + 1, 0) + 1
+            else:
+                lines.append(line)
+        found = self.lint(*lines, arch=arch, flags=["--strict"])
+        self.assertEqual({int(row["consumer_line"]): int(row["inserts"]) for row in found if row["inserts"] != "0"},
+                         inserted, arch)
+
+    @needs_llvm
+    def test_clauses_need_the_breaks_that_llc_inserts(self):
+        for arch in ["gfx908", "gfx90a", "gfx942", "gfx950"]:
+            rng = random.Random(arch)
+            bodies = [[rng.choice(choices).format(rng.randrange(12), rng.randrange(12))
+                       for _ in range(rng.randint(2, 6))]
+                      for choices in [VECTOR_MEMORY, SCALAR_MEMORY, VECTOR_MEMORY + SCALAR_MEMORY] * 150]
+            listing = self.compile(arch, bodies, "+")
+            self.assertEqual(self.lint(listing, arch=arch, status=0, flags=["--strict"]), [])
+            self.assert_inserts_the_nops_of(listing, arch, "s_nop 0")
+
+    @needs_llvm
+    def test_a_conflict_that_llc_cannot_see_is_only_possible(self):
+        load = "$vgpr%d = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr%d, 0, 0" + V
+        near, far = (self.compile("gfx942", [[load % (1, 0), *[load % (10 + i, 2) for i in range(between)],
+                                              load % (0, 2)]], "+") for between in (4, 5))
+        self.assertEqual([row["certainty"] for row in self.lint(near.replace("s_nop 0", ""))], ["certain"])
+        self.assertNotIn("s_nop", far)
+        self.assertEqual([row["certainty"] for row in self.lint(far, status=0)], ["possible"])
+
+    @needs_llvm
+    def test_clauses_are_checked_as_the_target_says(self):
+        for feature, plain, strict in [(":sramecc+:xnack+", ["certain"], ["certain"]), ("", [], ["possible"]),
+                                       (":xnack-", [], [])]:
+            (self.scratch / "k.s").write_text("\n".join([f'.amdgcn_target "amdgcn-amd-amdhsa--gfx90a{feature}"',
+                                                        ".type k,@function", "k:", *LOADS, "s_endpgm\n"]))
+            run(*CLANG, f"-mcpu=gfx90a{feature}", "-c", self.scratch / "k.s", "-o", self.scratch / "k.o")
+            for name, (flags, expected) in itertools.product(["k.s", "k.o"], [([], plain), (["--strict"], strict)]):
+                found = self.csv("isa", name, "--lint", *flags, status=3 if expected else 0)
+                self.assertEqual([(row["rule"], row["fix"], row["certainty"]) for row in found],
+                                 [("clause_overwrite", "s_nop 0", certainty) for certainty in expected])
+
+    @needs_llvm
+    def test_code_compiled_for_xnack_has_no_certain_hazard(self):
+        gather = " + ".join(f"p[p[t * 7 + {i * 999}] * 3L] + p[n * {i * 77}]" for i in range(70))
+        (self.scratch / "k.c").write_text(
+            random_kernels("gfx942", 2, 4, branches=False) +
+            f"KERNEL gather(GLOBAL int *p, int n) {{ int t = __builtin_amdgcn_workitem_id_x(); p[t] = {gather}; }}\n")
+        listing = run(*CLANG, "-mcpu=gfx942:xnack+", "-S", self.scratch / "k.c", "-o", "-")
+        self.lint(listing, status=0)
+        self.assertIn(("clause_overwrite", "certain"),
+                      {(row["rule"], row["certainty"]) for row in self.lint(listing.replace("s_nop 0", ""))})
+
     @needs_llvm
     def test_every_pair_needs_what_llc_inserts(self):
         for arch in ["gfx908", "gfx90a", "gfx942", "gfx950"]:
-            pairs = list(itertools.product(INSTRUCTIONS + [PERMLANE] * (arch == "gfx950"), repeat=2))
-            if arch != "gfx908":
-                pairs += [(f"{INSTRUCTIONS[0]}\n    {F64_MFMA}", second)
-                          for second in [*INSTRUCTIONS, "DS_WRITE_B32_gfx9 $vgpr4, $vgpr1, 0, 0" + V]]
-            (self.scratch / "k.mir").write_text("".join(
-                f"---\nname: k{i}\nbody: |\n  bb.0:\n    {first}\n    {second}\n    S_ENDPGM 0\n...\n"
-                for i, (first, second) in enumerate(pairs)))
-            listing = llc(arch, self.scratch / "k.mir", "-mattr=-xnack")
+            own = {"gfx908": ONLY_GFX908, "gfx950": [PERMLANE]}.get(arch, [])
+            pairs = list(itertools.product(INSTRUCTIONS + own, repeat=2))
+            pairs += itertools.product(INSTRUCTIONS[:1], AGPR_MOVES if arch == "gfx908" else [F64_MFMA],
+                                       [*INSTRUCTIONS, "DS_WRITE_B32_gfx9 $vgpr4, $vgpr1, 0, 0" + V])
+            listing = self.compile(arch, pairs, "-")
             padding = {name: sum(int(n) + 1 for n in re.findall(r"s_nop (\d+)", body))
                        for name, body in re.findall(r"^(k\d+):(.*?)s_endpgm", listing, re.S | re.M)}
             later = self.lint(listing, arch=arch, status=3 if arch in ("gfx942", "gfx950") else 0, flags=["--strict"])
@@ -105,15 +179,7 @@ class RulesTest(RafterTest):
         (self.scratch / "k.c").write_text(source)
         listing = run(*CLANG, "-mcpu=gfx1250", "-S", self.scratch / "k.c", "-o", "-")
         self.assertEqual(self.lint(listing, arch="gfx1250", status=0), [])
-        lines, inserted = [], {}
-        for line in listing.splitlines():
-            if line.strip() == "v_nop":
-                inserted[len(lines) + 1] = inserted.get(len(lines) + 1, 0) + 1
-            elif "s_delay_alu" not in line:
-                lines.append(line)
-        found = self.lint(*lines, arch="gfx1250")
-        self.assertEqual({int(row["consumer_line"]): int(row["inserts"]) for row in found if row["inserts"] != "0"},
-                         inserted)
+        self.assert_inserts_the_nops_of(re.sub(".*s_delay_alu.*\n", "", listing), "gfx1250", "v_nop")
 
     def test_gfx1250(self):
         [row] = self.csv("isa", ISA / "gfx1250-wmma.s", "--lint", status=3)
