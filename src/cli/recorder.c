@@ -30,7 +30,7 @@ const struct option_spec options_recorder[] = {
     {"no-stacks", 0, NULL, "leave out who launched each kernel: stacks, PyTorch's operators, shapes and modules",
      false},
     {"lines", 0, NULL, "NVIDIA: find the source lines inside kernels in exact mode too, as sample mode does", false},
-    {"no-lines", 0, NULL, "NVIDIA: sample only the basic counters: no source lines, fewer findings, and no pauses",
+    {"no-lines", 0, NULL, "NVIDIA: sample only the basic counters: no source lines, fewer findings, shorter pauses",
      false},
     {"no-roof", 0, NULL, "leave out the GPU's measured peaks", false},
     {0},
