@@ -190,7 +190,7 @@ static int analyze(const struct args *args, struct input *input, struct error *e
     if (format == FORMAT_TEXT && count_listed(args, &listed, err) < 0)
         return -1;
     request.kernels_at_once = listed > KERNELS_AT_ONCE ? (size_t)listed : 0;
-    request.hides_spreads = request.overall_only;
+    request.verdicts_only = format == FORMAT_TEXT && !*request.blocks;
     request.judges_run = !args_has(args, "list-stats");
     if (input_diagnose(input, &request, true, err) < 0 || rank_samples(args, input, err) < 0)
         return -1;

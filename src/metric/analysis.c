@@ -96,7 +96,8 @@ static int prepare_model(struct analysis *analysis, uint32_t index, bool *matche
                                       .has_counter = is_recorded,
                                       .context = analysis,
                                       .absent_fields = absent_fields(&model->scan)};
-    if (parallel_for(2, load_table, &(struct table_loader){analysis, model}, err) < 0)
+    bool needs_ids = !analysis->request.verdicts_only || analysis->request.ids_folder;
+    if (parallel_for(1 + needs_ids, load_table, &(struct table_loader){analysis, model}, err) < 0)
         return -1;
     return outputs_bind(analysis, model, matched, err);
 }

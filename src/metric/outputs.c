@@ -170,7 +170,7 @@ static void fill_scan(struct analysis *analysis, struct model *model)
         append_step(&scan->wanted, output->plain.step);
         append_step(&scan->wanted, output->peak.step);
         append_step(&scan->wanted, output->most.step);
-        bool is_shown = !analysis->request.hides_spreads, has_quartiles = is_shown && output->definition->quartiles;
+        bool is_shown = !analysis->request.verdicts_only, has_quartiles = is_shown && output->definition->quartiles;
         bool is_checked = output->definition->normalize || output->most.step != NO_STEP; /* by check_limit */
         output->watched = append_step(&scan->watched, is_shown || is_checked ? output->value.step : NO_STEP);
         output->ranked = append_step(&scan->ranked, has_quartiles ? output->value.step : NO_STEP);
