@@ -352,9 +352,10 @@ const char *catalog_section_title(const struct catalog *catalog, const char *key
 
 bool catalog_key_within(const char *key, const char *block)
 {
-    size_t length = strlen(block);
-    return strncasecmp(key, block, length) == 0 &&
-           (!key[length] || key[length] == '.' || (length && block[length - 1] == '.'));
+    size_t length = 0;
+    while (block[length] && tolower((unsigned char)key[length]) == tolower((unsigned char)block[length]))
+        length++;
+    return !block[length] && (!key[length] || key[length] == '.' || (length && block[length - 1] == '.'));
 }
 
 struct suggestion catalog_suggest(const struct catalog *catalog, const char *word)

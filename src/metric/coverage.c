@@ -40,14 +40,12 @@ static struct run *nearest_covered(struct run *runs, size_t count, size_t at)
     return nearest;
 }
 
-/* Gives the number of runs, and a weight of 1 to the cohorts that have the inputs. */
-static size_t list_runs(const struct scan *scan, const struct tally *tally, struct step_list steps, double *weights,
-                        struct run *runs)
+/* Gives the number of runs. The weights are 1 for the cohorts that have the inputs. */
+static size_t list_runs(const struct scan *scan, const struct tally *tally, const double *weights, struct run *runs)
 {
     size_t count = 0;
     for (size_t i = 0; i < tally->cohorts.count; i++) {
         const struct cohort *cohort = &scan->cohorts.items[tally->cohorts.items[i]];
-        weights[i] = has_inputs(scan, tally, cohort, steps);
         if (cohort->class.band == NO_BAND)
             continue;
         if (!count || launch_class_compare(runs[count - 1].class, cohort->class) != 0)
@@ -64,9 +62,17 @@ static size_t list_runs(const struct scan *scan, const struct tally *tally, stru
 struct coverage coverage_find(const struct scan *scan, uint32_t tally, struct step_list steps)
 {
     const struct tally *sums = &scan->tallies.items[tally];
-    struct coverage coverage = {memory_alloc(sums->cohorts.count, sizeof(double)), .left_out = 0};
-    struct run *runs = memory_alloc(sums->cohorts.count, sizeof *runs);
-    size_t count = list_runs(scan, sums, steps, coverage.weights, runs);
+    struct coverage coverage = {memory_resize(NULL, sums->cohorts.count, sizeof(double)), .left_out = 0};
+    bool is_sampled = false;
+    for (size_t i = 0; i < sums->cohorts.count; i++) {
+        const struct cohort *cohort = &scan->cohorts.items[sums->cohorts.items[i]];
+        coverage.weights[i] = has_inputs(scan, sums, cohort, steps);
+        is_sampled |= cohort->class.band != NO_BAND;
+    }
+    if (!is_sampled)
+        return coverage;
+    struct run *runs = memory_resize(NULL, sums->cohorts.count, sizeof *runs);
+    size_t count = list_runs(scan, sums, coverage.weights, runs);
     double total_ns = 0, left_out_ns = 0;
     for (size_t i = 0; i < count; i++) {
         struct run *nearest = nearest_covered(runs, count, i);

@@ -124,25 +124,25 @@ struct overall overall_evaluate(const struct scan *scan, uint32_t tally, struct 
 struct origin_counts overall_origins(const struct scan *scan, uint32_t tally, struct step_list steps,
                                      const uint32_t *counters, size_t count)
 {
-    struct origin_counts *by_counter = memory_alloc(count, sizeof *by_counter);
-    struct coverage coverage = coverage_find(scan, tally, steps);
-    for (size_t c = 0; c < scan->tallies.items[tally].cohorts.count; c++) {
-        const struct cohort *cohort = &scan->cohorts.items[scan->tallies.items[tally].cohorts.items[c]];
-        if (coverage.weights[c] == 0)
-            continue;
-        for (size_t i = 0; i < count; i++) {
-            enum count_origin origin = recording_origin(scan->recording, cohort->origins, counters[i]);
-            by_counter[i].measured += origin == ORIGIN_MEASURED ? cohort->count : 0;
-            by_counter[i].fitted += origin == ORIGIN_FITTED ? cohort->count : 0;
-            by_counter[i].copied += origin == ORIGIN_COPIED ? cohort->count : 0;
-            by_counter[i].unrecorded += origin == ORIGIN_UNRECORDED ? cohort->count : 0;
-        }
-    }
     struct origin_counts fewest = {0};
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || by_counter[i].measured < fewest.measured)
-            fewest = by_counter[i];
-    free(by_counter);
+    if (!count)
+        return fewest;
+    struct coverage coverage = coverage_find(scan, tally, steps);
+    for (size_t i = 0; i < count; i++) {
+        struct origin_counts own = {0};
+        const struct cohort *cohort = NULL;
+        for (size_t c = 0; (cohort = cohort_at(scan, tally, c)); c++) {
+            if (coverage.weights[c] == 0)
+                continue;
+            enum count_origin origin = recording_origin(scan->recording, cohort->origins, counters[i]);
+            own.measured += origin == ORIGIN_MEASURED ? cohort->count : 0;
+            own.fitted += origin == ORIGIN_FITTED ? cohort->count : 0;
+            own.copied += origin == ORIGIN_COPIED ? cohort->count : 0;
+            own.unrecorded += origin == ORIGIN_UNRECORDED ? cohort->count : 0;
+        }
+        if (i == 0 || own.measured < fewest.measured)
+            fewest = own;
+    }
     coverage_free(&coverage);
     return fewest;
 }

@@ -330,28 +330,23 @@ void program_free(struct program *program)
     arena_free(&program->arena);
 }
 
-static int by_index(const void *left, const void *right)
-{
-    return (*(const uint32_t *)left > *(const uint32_t *)right) - (*(const uint32_t *)left < *(const uint32_t *)right);
-}
-
 struct step_finder {
     ARRAY(uint32_t) found;
-    uint8_t *seen; /* bits by step */
+    uint64_t *seen; /* bits by step */
 };
 
 static void find_step(struct step_finder *finder, uint32_t step)
 {
-    if (step == NO_STEP || finder->seen[step / 8] >> step % 8 & 1)
+    if (step == NO_STEP || finder->seen[step / 64] >> step % 64 & 1)
         return;
-    finder->seen[step / 8] |= (uint8_t)(1 << step % 8);
+    finder->seen[step / 64] |= UINT64_C(1) << step % 64;
     *ARRAY_PUSH(finder->found) = step;
 }
 
 struct step_list program_steps_under_all(const struct program *program, const uint32_t *roots, size_t count,
                                          bool inside_each, struct arena *arena)
 {
-    struct step_finder finder = {.seen = memory_alloc(program->steps.count / 8 + 1, 1)};
+    struct step_finder finder = {.seen = memory_alloc(program->steps.count / 64 + 1, sizeof(uint64_t))};
     for (size_t i = 0; i < count; i++)
         find_step(&finder, roots[i]);
     for (size_t next = 0; next < finder.found.count; next++) {
@@ -359,9 +354,10 @@ struct step_list program_steps_under_all(const struct program *program, const ui
         for (size_t i = 0; i < COUNT_OF(current->operands) && (inside_each || current->operation != OP_EACH); i++)
             find_step(&finder, current->operands[i]);
     }
-    struct step_list list = {arena_copy(arena, finder.found.items, finder.found.count, sizeof *list.items),
-                             finder.found.count};
-    qsort(list.items, list.count, sizeof *list.items, by_index);
+    struct step_list list = {arena_alloc(arena, finder.found.count, sizeof *list.items), 0};
+    for (uint32_t word = 0; list.count < finder.found.count; word++)
+        for (uint64_t bits = finder.seen[word]; bits; bits &= bits - 1)
+            list.items[list.count++] = 64 * word + (uint32_t)__builtin_ctzll(bits);
     free(finder.found.items);
     free(finder.seen);
     return list;

@@ -20,10 +20,12 @@ bool kernel_is(enum kernel_kind kind, const char *name);
  * or at a capital. Inline, because the injected library links nothing of rafter's. */
 static inline bool kernel_name_has_word(const char *name, const char *word)
 {
-    for (const char *at = name; (at = strcasestr(at, word)); at++) {
+    const char initials[] = {(char)tolower((unsigned char)*word), (char)toupper((unsigned char)*word), '\0'};
+    const size_t length = strlen(word);
+    for (const char *at = name; (at = strpbrk(at, initials)); at++) {
         unsigned char before = at == name ? ' ' : (unsigned char)at[-1];
         bool in_capitals = isupper(before) && isupper((unsigned char)at[1]);
-        if (!isalpha(before) || (isupper((unsigned char)*at) && !in_capitals))
+        if ((!isalpha(before) || (isupper((unsigned char)*at) && !in_capitals)) && strncasecmp(at, word, length) == 0)
             return true;
     }
     return false;
