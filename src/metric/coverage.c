@@ -14,6 +14,8 @@ struct run {
 static bool has_inputs(const struct scan *scan, const struct tally *tally, const struct cohort *cohort,
                        struct step_list steps)
 {
+    if (tally->cohorts.count == 1)
+        return true;
     for (const uint32_t *step = steps.items; step < steps.items + steps.count; step++) {
         uint32_t input = scan->input_of[*step];
         if (input != NO_STEP && bit_is_set(cohort->lacks, input) && bit_is_set(tally->any_has, input))

@@ -16,8 +16,6 @@ static void take_means(const struct scan *scan, uint32_t tally, struct step_list
     struct coverage coverage = coverage_find(scan, tally, steps);
     double launches = 0, weight = 0;
     const struct cohort *cohort = NULL;
-    for (size_t i = 0; i < steps.count; i++)
-        values[steps.items[i]] = 0;
     for (size_t c = 0; (cohort = cohort_at(scan, tally, c)); c++) {
         double stands_for = coverage.weights[c];
         if (stands_for == 0)
@@ -27,12 +25,17 @@ static void take_means(const struct scan *scan, uint32_t tally, struct step_list
         weight += stands_for * cohort->weight;
         for (size_t bit = 0; bit < FLAG_BITS; bit++)
             overall->flagged[bit] += stands_for * cohort->flagged_weight[bit];
-        for (size_t i = 0; i < steps.count; i++)
-            if (scan->input_of[steps.items[i]] != NO_STEP)
-                values[steps.items[i]] += stands_for * cohort->sums[scan->input_of[steps.items[i]]];
     }
-    for (size_t i = 0; i < steps.count; i++)
-        values[steps.items[i]] = overall->dispatches ? values[steps.items[i]] / launches : NAN;
+    for (size_t i = 0; i < steps.count; i++) {
+        uint32_t input = scan->input_of[steps.items[i]];
+        if (input == NO_STEP)
+            continue;
+        double sum = 0;
+        for (size_t c = 0; (cohort = cohort_at(scan, tally, c)); c++)
+            if (coverage.weights[c] != 0)
+                sum += coverage.weights[c] * cohort->sums[input];
+        values[steps.items[i]] = overall->dispatches ? sum / launches : NAN;
+    }
     for (size_t bit = 0; weight > 0 && bit < FLAG_BITS; bit++)
         overall->flagged[bit] /= weight;
     overall->left_out = coverage.left_out;
