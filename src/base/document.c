@@ -3,7 +3,6 @@
 #include <string.h>
 #include <yaml.h>
 
-#include "base/embedded.h"
 #include "base/names.h"
 #include "base/text.h"
 
@@ -112,14 +111,6 @@ int document_parse(struct arena *arena, const char *file, const char *bytes, siz
     if (status == 0)
         *root = node;
     return status;
-}
-
-int document_load_embedded(struct arena *arena, const char *name, const struct node **root, struct error *err)
-{
-    const struct embedded_file *file = embedded_find(name);
-    if (!file)
-        return error_set(err, "this build lacks data/%s", name);
-    return document_parse(arena, name, file->bytes, (size_t)(file->end - file->bytes), root, err);
 }
 
 const struct node *node_get(const struct node *map, const char *key)

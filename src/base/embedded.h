@@ -3,7 +3,7 @@
 
 struct embedded_file {
     const char *name;        /* relative to data/ */
-    const char *bytes, *end; /* a NUL follows the bytes */
+    const char *bytes, *end; /* a NUL follows the bytes; those of YAML are for document_load_embedded */
 };
 
 /* Sorted by name; ends at a NULL name. */

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parallel.h"
 #include "code/matrix_census.h"
 #include "gpu/architecture.h"
 #include "metric/blocks.h"
@@ -50,20 +49,13 @@ static unsigned absent_fields(const struct scan *scan)
     return absent;
 }
 
-struct table_loader {
-    struct analysis *analysis;
-    struct model *model;
-};
-
-/* The formulas, or rocprof-compute's ids for them. Reading both is a fifth of a small analysis, so it is done side by
- * side. */
-static int load_table(void *context, size_t index, size_t worker, struct error *err)
+/* The formulas, and rocprof-compute's ids for them. */
+static int load_tables(struct analysis *analysis, struct model *model, struct error *err)
 {
-    struct analysis *analysis = ((struct table_loader *)context)->analysis;
-    struct model *model = ((struct table_loader *)context)->model;
-    (void)worker;
-    if (index == 0)
-        return catalog_load(&model->catalog, model->vendor, model->device->arch, analysis->request.metric_files, err);
+    if (catalog_load(&model->catalog, model->vendor, model->device->arch, analysis->request.metric_files, err) < 0)
+        return -1;
+    if (analysis->request.verdicts_only && !analysis->request.ids_folder)
+        return 0;
     if (alias_table_load(&analysis->arena, model->device, &model->aliases, err) < 0)
         return -1;
     return renumber_ids(&analysis->arena, model->device->arch, analysis->request.ids_folder, &model->aliases, err);
@@ -96,10 +88,7 @@ static int prepare_model(struct analysis *analysis, uint32_t index, bool *matche
                                       .has_counter = is_recorded,
                                       .context = analysis,
                                       .absent_fields = absent_fields(&model->scan)};
-    bool needs_ids = !analysis->request.verdicts_only || analysis->request.ids_folder;
-    if (parallel_for(1 + needs_ids, load_table, &(struct table_loader){analysis, model}, err) < 0)
-        return -1;
-    return outputs_bind(analysis, model, matched, err);
+    return load_tables(analysis, model, err) < 0 ? -1 : outputs_bind(analysis, model, matched, err);
 }
 
 static int prepare_models(struct analysis *analysis, struct error *err)
