@@ -33,11 +33,12 @@ static void note_delimiters(struct csv_row *row, size_t at, size_t to)
             __m128i same = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)(bytes + at + part)), _mm_set1_epi8(delimiter));
             found |= (uint64_t)_mm_movemask_epi8(same) << part;
         }
-        while (found) {
+        uint32_t *next = end;
+        end += __builtin_popcountll(found);
+        for (; next < end; next += 4) {
 #pragma GCC unroll 4
             for (int i = 0; i < 4; i++) {
-                *end = (uint32_t)at + (uint32_t)__builtin_ctzll(found | 1ULL << 63);
-                end += found != 0;
+                next[i] = (uint32_t)at + (uint32_t)__builtin_ctzll(found | 1ULL << 63);
                 found &= found - 1;
             }
         }
