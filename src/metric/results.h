@@ -15,7 +15,7 @@ struct analysis_request {
     bool all_single;           /* also every metric that has no instances */
     bool explainable;          /* also keeps the means of what lies inside each() */
     bool overall_only;    /* no launch's own value is shown, so that a long run may be answered from its summaries */
-    bool verdicts_only; /* no metrics are listed, so they need no spreads, quartiles or rocprof-compute's ids */
+    bool verdicts_only;   /* no metrics are listed, so spreads, quartiles and rocprof-compute's ids are not needed */
     bool main_class_only; /* a kernel whose launches differ clearly stands for those that hold most of its time */
     bool judges_run; /* diagnosis_run also does diagnosis_judge_run, side by side; it reads all unless overall_only */
     size_t kernels_at_once; /* 0 for KERNELS_AT_ONCE */
