@@ -139,8 +139,8 @@ class Bench:
             no_lines = self.profile("no-lines", "gpt2_train.py", "100", options=["--no-lines"])
             ours = self.profile("gpt2", "gpt2_train.py", "100")
             self.short_runs.append(ours)
-            rounds.append((plain.loop_s, no_lines.loop_s, ours.loop_s, ours.wall_s - plain.wall_s, self.paused_s("gpt2"),
-                           ours.loop_s - self.paused_s("gpt2", "reason NOT LIKE 'preparing%'")))
+            rounds.append((plain.loop_s, no_lines.loop_s, ours.loop_s, ours.wall_s - plain.wall_s,
+                           self.paused_s("gpt2"), ours.loop_s - self.paused_s("gpt2", "reason NOT LIKE 'preparing%'")))
             print("       plain", plain, "--no-lines", no_lines, "default", ours, f"{rounds[-1][4]:.3f} s", flush=True)
         plain_s, no_lines_s, loop_s, added_s, paused_s, outside_s = map(statistics.median, zip(*rounds))
         analyses = [subprocess_seconds([self.rafter, "analyze", self.path("gpt2")]) for _ in range(5)]

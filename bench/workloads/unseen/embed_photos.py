@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 
 BATCH, WIDTH, DEPTH, WARMUP, STEPS = 32, 1024, 24, 3, 24
 
+
 class Photos(Dataset[torch.Tensor]):
     def __init__(self) -> None:
         self.files = [io.BytesIO() for _ in range(8)]
@@ -27,6 +28,7 @@ class Photos(Dataset[torch.Tensor]):
         photo = Image.open(io.BytesIO(self.files[index % 8].getvalue())).convert("RGB")  # planted: input
         return torch.from_numpy(np.array(photo.resize((224, 224), Image.Resampling.BILINEAR)))  # planted: input
 
+
 class Block(nn.Module):
     def __init__(self) -> None:
         super().__init__()
@@ -39,6 +41,7 @@ class Block(nn.Module):
         q, k, v = self.qkv(x).unflatten(2, (3, -1, 64)).permute(2, 0, 3, 1, 4).unbind(0)
         x = x + self.out(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
         return x + self.mlp(x)
+
 
 def main() -> None:
     workers = 10 if "--fixed" in sys.argv else 0
@@ -57,6 +60,7 @@ def main() -> None:
             index[step] = model(patches).mean(1)
     torch.cuda.synchronize()
     print(f"step_ns={(time.perf_counter_ns() - start) // STEPS}")
+
 
 if __name__ == "__main__":
     main()
