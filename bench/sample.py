@@ -142,7 +142,8 @@ class Bench:
             rounds.append((plain.loop_s, no_lines.loop_s, ours.loop_s, ours.wall_s - plain.wall_s,
                            self.paused_s("gpt2"), ours.loop_s - self.paused_s("gpt2", "reason NOT LIKE 'preparing%'")))
             print("       plain", plain, "--no-lines", no_lines, "default", ours, f"{rounds[-1][4]:.3f} s", flush=True)
-        plain_s, no_lines_s, loop_s, added_s, paused_s, outside_s = map(statistics.median, zip(*rounds))
+        plain_s, no_lines_s, loop_s, added_s, paused_s, outside_s = (
+            float(statistics.median(column)) for column in zip(*rounds))
         analyses = [subprocess_seconds([self.rafter, "analyze", self.path("gpt2")]) for _ in range(5)]
         sampled = {name for name, in self.query("gpt2", SAMPLED_KERNELS)}
         large = {name for name, kernel in self.kernels("gpt2").items() if kernel["time_share"] >= 1}
