@@ -103,7 +103,8 @@ static void mark_repeats(struct lists *all)
 
 static bool is_repeat(const struct lists *all, const char *path, const char *end)
 {
-    return all->members.items[names_find_bytes(&all->member_paths, path, (size_t)(end - path))].is_repeat;
+    uint32_t member = names_find_bytes(&all->member_paths, path, (size_t)(end - path));
+    return member < all->members.count && all->members.items[member].is_repeat;
 }
 
 /* PyTorch's profiler numbers the modules of a class, as in Block_3. A path of attributes has layers/3, and
