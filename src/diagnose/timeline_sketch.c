@@ -282,7 +282,7 @@ int timeline_sketch_make(const struct diagnosis *diagnosis, struct timeline_sket
         out->bin_ns = (out->end_ns - out->start_ns) / SKETCH_BINS + 1;
         if (make_bars(diagnosis, &timeline, out, err) < 0 || add_tracks(&timeline, out, err) < 0)
             status = -1;
-        else if (out->end_step)
+        else if (diagnosis->run && out->end_step)
             choose_typical_step(diagnosis->run->steps, out);
     }
     timeline_free(&timeline);
