@@ -46,6 +46,13 @@ terms:
     unit: GFLOP/s
     about: Only some of a kernel's launches may have tensor shapes, and the time of the others must not count.
     value: flops.useful / time
+  verdict.is_fp32_product:
+    about: >-
+      A GEMM or convolution does its work in FP32 on the vector pipes, fast enough for them to matter, and the matrix
+      units would do it at least twice as fast in TF32.
+    value: >-
+      (flops.vector.f32 >= 0.8 * flops.useful) * (flops.useful >= 0.25 * $rate.vector.f32 * $units * cycles)
+      * ($rate.matrix.tf32 >= 2 * $rate.vector.f32)
   has_pipe_counters: first(1 + 0 * vector.busy, 1 + 0 * matrix.busy, 0)
 
   # A term, because collecting its counters takes eight passes. Only Nsight Compute's summary pages need it.
@@ -179,7 +186,9 @@ verdicts:
     when: this.of_peak >= verdict.bound_share
     says: "{this.load}{verdict.work}.{verdict.clock}"
     change:
-      - when: max(this.of_peak >= verdict.near_peak_share, optional(this.has_gap * (flops.padding > 1.1)))
+      - when: >-
+          max(this.of_peak >= verdict.near_peak_share, optional(this.has_gap * (flops.padding > 1.1)),
+          optional(this.is_library * verdict.is_fp32_product))
         text: "{verdict.stall} {this.relief}"
       - "{verdict.stall}"
       - "{this.relief}"
@@ -237,14 +246,22 @@ words:
   gpu.units: SMs or CUs
   gpu.warps: warps
 
-  verdict.library: >-
-    It is a library's kernel, so only its inputs can change. Try larger or rounder sizes, or another
-    implementation of the operation.
+  verdict.library:
+    - "{verdict.tf32}"
+    - >-
+      It is a library's kernel, so only its inputs can change. Try larger or rounder sizes, or another
+      implementation of the operation.
+  verdict.tf32: # not a finding, since it changes the results
+    - when: verdict.is_fp32_product
+      text: >-
+        It multiplies in FP32, without the {gpu.matrix_units}. If less precision will do, use them: allow TF32
+        (torch.set_float32_matmul_precision("high") for PyTorch's GEMMs), or use a 16-bit type (torch.autocast).
   verdict.more_reuse:
     - {when: this.is_library, text: "{verdict.library}"}
     - {when: l1.coalescing > 70, text: Reuse data in registers or shared memory.}
     - Reuse data in registers or shared memory, and check that accesses are coalesced.
   verdict.fewer_instructions:
+    - {when: this.is_library, text: "{verdict.tf32}"}
     - when: this.is_library
       text: >-
         It is a library's kernel, so only its inputs can change. Give it less work or a narrower type. If an input is a

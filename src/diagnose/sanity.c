@@ -103,12 +103,14 @@ static void check_clock(struct analysis *analysis, struct kernel_results *kernel
             kernel->results[i].suspect = "it uses a cycle count that also covers time outside the kernel";
 }
 
-static void check_useful(struct analysis *analysis, struct kernel_results *kernel, struct fault *fault)
+static void check_useful(struct analysis *analysis, struct kernel_results *kernel, struct fault *fault,
+                         struct fault *blurred)
 {
     const struct result *useful = kernel_result(kernel, "gap.useful"), *share = kernel_result(kernel, "gap.share");
     if (!useful || !useful->suspect)
         return;
-    note(fault, kernel, analysis->request.useful_flops > 0 || is_major_kernel(analysis, kernel),
+    bool is_given = analysis->request.useful_flops > 0;
+    note(useful->is_blurred && !is_given ? blurred : fault, kernel, is_given || is_major_kernel(analysis, kernel),
          arena_printf(&analysis->results_arena, "gap.useful cannot be right (%s)", useful->suspect));
     if (share && !share->missing && useful->overall > 100)
         kernel->results[share - kernel->results].suspect = "it counts more work as useful than was executed";
@@ -173,7 +175,7 @@ static void drop_neighbours_counts(struct kernel_results *kernel)
 }
 
 struct faults {
-    struct fault limits, clocks, zeros, durations, needs;
+    struct fault limits, clocks, zeros, durations, needs, blurred_needs;
 };
 
 static void check_kernel(struct analysis *analysis, struct kernel_results *kernel, struct faults *faults)
@@ -182,7 +184,7 @@ static void check_kernel(struct analysis *analysis, struct kernel_results *kerne
     drop_stray_useful_work(analysis, kernel);
     check_limits(analysis, kernel, &faults->limits);
     check_clock(analysis, kernel, &faults->clocks);
-    check_useful(analysis, kernel, &faults->needs);
+    check_useful(analysis, kernel, &faults->needs, &faults->blurred_needs);
     check_zeros(analysis, kernel, &faults->zeros);
     const struct result *time = kernel_result(kernel, "time");
     if (time && time->overall <= 0) {
@@ -232,6 +234,8 @@ void sanity_check(struct analysis *analysis, struct names *minor)
                  "operations were "
                  "not counted."
                : "The kernel does only part of its operator's work, or some operations were not counted.");
+    report(analysis, &faults.blurred_needs, minor,
+           "The kernel is too short for samples to tell its FLOPs from its neighbours'; --mode exact counts them.");
     report(analysis, &faults.limits, minor,
            "Its counters probably come from passes or samples that disagree. If not, a device constant is wrong.");
 }

@@ -107,6 +107,15 @@ class Advice(RafterTest):
                 self.assertEqual({kernel["name"]: gains(kernel) for kernel in kernels if gains(kernel)}, {})
 
     @needs_shared
+    def test_only_a_gemm_in_fp32_is_told_of_tf32(self):
+        for pattern, shape, is_told in [("sgemm", "2048x2048x2048", True), ("f64f64", "2048x2048x2048", False),
+                                        ("hsh_320x128", "8192x8192x8192", False),
+                                        ("CUDAFunctor_add", "512x512x512", False)]:
+            with self.subTest(pattern):
+                done = self.rafter("analyze", RECORDED / "h200-known-raw.csv", "-k", pattern, "--gemm", shape)
+                self.assertEqual("allow TF32" in " ".join(done.stdout.split()), is_told)
+
+    @needs_shared
     def test_a_larger_batch_is_not_the_advice_for_a_reduction_over_the_batch(self):
         """Layer norm's weight gradient has a block for every 32 of GPT-2's 768 channels, whatever the batch."""
         (kernel,) = self.kernels(RECORDED / "h200-gpt2-one-step-raw.csv", "-k", "GammaBeta", "-b", "launch").values()

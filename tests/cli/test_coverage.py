@@ -90,6 +90,13 @@ class Limits(RafterTest):
             done = self.rafter("analyze", DATA / "nvidia/known.rafter", "-k", "hsh_320x128", "--useful-flops", useful)
             self.assertEqual("gap.useful" in done.stderr, warns)
 
+    def test_too_few_flops_in_a_short_kernel_are_put_down_to_the_samples(self):
+        """Nsight Compute counts exactly the FLOPs that this GEMM of 35 us needs."""
+        path = self.unpack(DATA / "nvidia/known-shapes.rafter.xz")
+        warnings = self.rafter("analyze", path, "-k", "64x16_64x16").stderr
+        self.assertRegex(warnings, "gap.useful cannot be right .* too short for samples")
+        self.assertNotIn("part of its operator", warnings)
+
     def test_no_more_passes_are_conflicts_than_there_were(self):
         metrics, warnings = self.analyze(1e5, {"l1tex__data_pipe_lsu_wavefronts_mem_shared.sum": 2,
                                                "l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum": 70})

@@ -165,9 +165,9 @@ void run_print_arithmetic(const struct run_diagnosis *run, const struct text_sty
         profiler.text, span.text, profiler.text, number_exact(run_limit("least_gain")).text);
     if (run->profiler_host_ns > 0)
         text_printf(&text,
-                    " The profiler's own is the idle time that the host would have avoided without rafter's pauses and "
-                    "without its %s in rafter's code, at %s calls. What the vendor's tracer adds inside a call is not "
-                    "measured, and counts as the program's.",
+                    " The profiler's own is the idle time that rafter caused. The host spent %s in rafter's code, at "
+                    "%s calls, including any pauses. What the vendor's tracer adds inside a call is not measured, and "
+                    "counts as the program's.",
                     styled_time(style, run->profiler_host_ns).text, number_grouped(run->profiled_calls, 0).text);
     if (!isnan(run->waiting_ns))
         text_printf(&text, " In collectives, a GPU waits %s for the others to arrive, mostly for GPU %d.",
