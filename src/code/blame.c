@@ -126,14 +126,21 @@ static void find_earlier(struct blamer *blamer, size_t stalled, uint64_t among)
     end_search(blamer);
 }
 
-/* A warp that waits at a barrier is mostly sampled on the instruction after it. */
+/* A warp that waits at a barrier is mostly sampled on the instruction after it. NVIDIA's barrier can also defer its
+ * blocking, and then the warp stops a few instructions later. */
 static size_t barrier_at(const struct routine *routine, size_t stalled, uint64_t barrier)
 {
-    const struct isa_operation *operation = &routine->operations[stalled];
-    bool is_after =
-        stalled && operation->follows_previous && !operation->follows_gap && operation[-1].classes & barrier;
-    bool is_at = (operation->classes & barrier) != 0;
-    return is_after && !(is_at && routine->vendor == ISA_AMD) ? stalled - 1 : is_at ? stalled : SIZE_MAX;
+    enum { MOST_DEFERRED = 16 };
+    const struct isa_operation *operations = routine->operations;
+    bool is_at = (operations[stalled].classes & barrier) != 0, is_amd = routine->vendor == ISA_AMD;
+    size_t reach = is_amd ? !is_at : is_at ? 1 : MOST_DEFERRED;
+    for (size_t at = stalled; at && stalled - at < reach; at--) {
+        if (!operations[at].follows_previous || operations[at].follows_gap)
+            break;
+        if (operations[at - 1].classes & barrier)
+            return at - 1;
+    }
+    return is_at ? stalled : SIZE_MAX;
 }
 
 static double warps_in_block(const struct routine *routine)

@@ -46,15 +46,17 @@ class Suite(RafterTest):
         self.assertEqual(found & {"divergence", "double_precision"}, {"double_precision"})
 
     def test_the_kernels_that_were_written_without_the_rules(self):
-        kernels, faults = self.kernels(name="unseen"), benchmark.independent_faults(benchmark.INDEPENDENT / "unseen.cu")
-        faults["minhash"].places.add(("unseen.cu", 419))  # where the compiler's line table puts the remainder
-        self.assertEqual(len(faults), 12)
-        for name, fault in faults.items():
-            with self.subTest(name):
-                (finding,) = kernels[name]["verdict"]["findings"]
-                self.assertEqual(finding["id"], fault.finding)
-                self.assertIn(benchmark.place_of(finding), fault.places)
-                self.assertEqual(kernels[f"sound_{name}"]["verdict"]["findings"], [])
+        for suite, remainder_line in ("unseen", 419), ("second", 416):  # where the compiler's line table puts it
+            kernels = self.kernels(name=suite)
+            faults = benchmark.independent_faults(benchmark.INDEPENDENT / f"{suite}.cu")
+            faults["minhash"].places.add((f"{suite}.cu", remainder_line))
+            self.assertEqual(len(faults), 12)
+            for name, fault in faults.items():
+                with self.subTest(suite=suite, kernel=name):
+                    finding, *others = kernels[name]["verdict"]["findings"]
+                    self.assertEqual((finding["id"], others), (fault.finding, []))
+                    self.assertIn(benchmark.place_of(finding), fault.places)
+                    self.assertEqual(kernels[f"sound_{name}"]["verdict"]["findings"], [])
 
     def test_a_run_that_missed_its_turns_names_nothing_wrongly(self):
         further = "name LIKE 'l1tex%' OR name LIKE '%thread_inst%'"
