@@ -178,10 +178,11 @@ static int analyze(const struct args *args, struct input *input, struct error *e
     if (args_has(args, "list-stats") && (format != FORMAT_TEXT || !shows_view(args, VIEW_SYSTEM)))
         ARGS_IGNORE(args, "with --list-stats", "block");
     request.blocks = views_leave_out(args_list(args, "block").items, &input->recording->arena);
-    if (format == FORMAT_TEXT && !*request.blocks && !shows_view(args, VIEW_MEMORY))
+    request.verdicts_only = format == FORMAT_TEXT && !*request.blocks;
+    if (request.verdicts_only && !shows_view(args, VIEW_MEMORY))
         ARGS_IGNORE(args, "on the summary; -b chooses metrics to show", "normal-unit");
     request.all_single = shows_view(args, VIEW_MEMORY) || (format != FORMAT_TEXT && !*request.blocks);
-    request.overall_only = (format == FORMAT_TEXT && !*request.blocks) || args_has(args, "list-stats");
+    request.overall_only = request.verdicts_only || args_has(args, "list-stats");
     if (inputs_grouping(args) != BY_KERNEL && (args_has(args, "list-stats") || request.filter.combined))
         return error_usage(err, "--by cannot be used with --list-stats or --combined");
     if (inputs_grouping(args) != BY_KERNEL && format == FORMAT_TEXT)
@@ -190,7 +191,6 @@ static int analyze(const struct args *args, struct input *input, struct error *e
     if (format == FORMAT_TEXT && count_listed(args, &listed, err) < 0)
         return -1;
     request.kernels_at_once = listed > KERNELS_AT_ONCE ? (size_t)listed : 0;
-    request.verdicts_only = format == FORMAT_TEXT && !*request.blocks;
     request.judges_run = !args_has(args, "list-stats");
     if (input_diagnose(input, &request, true, err) < 0 || rank_samples(args, input, err) < 0)
         return -1;

@@ -231,8 +231,7 @@ void sanity_check(struct analysis *analysis, struct names *minor)
     report(analysis, &faults.needs, minor,
            analysis->request.useful_flops > 0
                ? "--gemm or --useful-flops probably describes another kernel, which -k can choose; else some "
-                 "operations were "
-                 "not counted."
+                 "operations were not counted."
                : "The kernel does only part of its operator's work, or some operations were not counted.");
     report(analysis, &faults.blurred_needs, minor,
            "The kernel is too short for samples to tell its FLOPs from its neighbours'; --mode exact counts them.");

@@ -6,11 +6,6 @@
 /* How far LLVM looks back in a kernel that uses no AGPRs. */
 enum { SHORT_REACH = 5 };
 
-static bool mentions(const struct hazard_step *step, const char *part)
-{
-    return strstr(step->instruction->mnemonic, part) != NULL;
-}
-
 bool hazard_clause_continues(const struct hazard_step *earlier, const struct hazard_step *later)
 {
     if (later->instruction->kind == CLASS_MEMORY)
@@ -22,14 +17,15 @@ static bool has_result(const struct hazard_step *step)
 {
     if (step->instruction->kind == CLASS_MEMORY)
         return step->operands.items[0].is_written;
-    return mentions(step, "_load") || mentions(step, "time") ||
-           (mentions(step, "_atomic") && strstr(step->instruction->operands, "glc"));
+    return hazard_step_mentions(step, "_load") || hazard_step_mentions(step, "time") ||
+           (hazard_step_mentions(step, "_atomic") && strstr(step->instruction->operands, "glc"));
 }
 
 /* A load without a result goes to LDS. */
 static bool stores(const struct hazard_step *step)
 {
-    return mentions(step, "_store") || mentions(step, "_atomic") || (mentions(step, "_load") && !has_result(step));
+    return hazard_step_mentions(step, "_store") || hazard_step_mentions(step, "_atomic") ||
+           (hazard_step_mentions(step, "_load") && !has_result(step));
 }
 
 static bool overwrites_input(const struct hazard_step *writer, const struct hazard_step *reader)

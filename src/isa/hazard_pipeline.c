@@ -5,11 +5,6 @@
 
 enum { LANE_SELECT = 2, BUFFER_OFFSET = 3, WIDEST_SAFE_STORE = 2 };
 
-static bool mentions(const struct hazard_step *step, const char *part)
-{
-    return strstr(step->instruction->mnemonic, part) != NULL;
-}
-
 static bool has_modifier(const struct hazard_step *step, const char *modifier)
 {
     return strcasestr(step->instruction->operands, modifier) != NULL;
@@ -48,7 +43,7 @@ static bool is_ordinary_valu(const struct hazard_step *step)
 /* A listing may leave out the suffix, but not the lane pattern. */
 static bool is_dpp(const struct hazard_step *step)
 {
-    return is_valu(step) && (mentions(step, "_dpp") || has_modifier(step, "quad_perm:") ||
+    return is_valu(step) && (hazard_step_mentions(step, "_dpp") || has_modifier(step, "quad_perm:") ||
                              has_modifier(step, " row_") || has_modifier(step, " wave_"));
 }
 
@@ -91,11 +86,12 @@ static bool is_buffer_load_to_lds(const struct hazard_step *step)
 static bool uses_m0_early(const struct hazard_step *step)
 {
     return hazard_step_is(step, "s_sendmsg") || hazard_step_is(step, "s_ttracedata") ||
-           hazard_step_is(step, "s_movrel") || mentions(step, "_addtid") || hazard_step_is(step, "ds_gws") ||
-           hazard_step_is(step, "v_interp") || (is_valu(step) && has_modifier(step, "lds_direct")) ||
+           hazard_step_is(step, "s_movrel") || hazard_step_mentions(step, "_addtid") ||
+           hazard_step_is(step, "ds_gws") || hazard_step_is(step, "v_interp") ||
+           (is_valu(step) && has_modifier(step, "lds_direct")) ||
            (step->instruction->kind == CLASS_SHARED && has_modifier(step, " gds")) ||
            (is_vector_memory(step) && !is_buffer_load_to_lds(step) &&
-            (mentions(step, "_lds_") || has_modifier(step, " lds")));
+            (hazard_step_mentions(step, "_lds_") || has_modifier(step, " lds")));
 }
 
 static bool accesses_hardware_register(const struct hazard_step *step)
@@ -189,12 +185,14 @@ static bool shifts_result(const struct hazard_step *step)
 {
     if (has_modifier(step, "dst_sel:"))
         return !has_modifier(step, "dst_sel:DWORD");
-    if (mentions(step, "_mixhi_") || (hazard_step_is(step, "v_cvt_scale") && mentions(step, "_fp4_")))
+    if (hazard_step_mentions(step, "_mixhi_") ||
+        (hazard_step_is(step, "v_cvt_scale") && hazard_step_mentions(step, "_fp4_")))
         return true;
     const char *list = strcasestr(step->instruction->operands, "op_sel:[");
-    if (!list || hazard_step_is(step, "v_pk_") || hazard_step_is(step, "v_dot") || mentions(step, "_mix"))
+    if (!list || hazard_step_is(step, "v_pk_") || hazard_step_is(step, "v_dot") || hazard_step_mentions(step, "_mix"))
         return false;
-    bool picks_byte = hazard_step_is(step, "v_cvt_") && (mentions(step, "_fp8_f") || mentions(step, "_bf8_f"));
+    bool picks_byte = hazard_step_is(step, "v_cvt_") &&
+                      (hazard_step_mentions(step, "_fp8_f") || hazard_step_mentions(step, "_bf8_f"));
     size_t entry = 0, first = picks_byte ? 2 : step->operands.count - 1;
     for (; *list && *list != ']'; list++)
         if ((entry += *list == ',') >= first && *list == '1')
@@ -217,8 +215,9 @@ static bool shifts_destination(const struct hazard_step *producer, const struct 
 static bool packs_operand(const struct hazard_step *producer, const struct hazard_step *consumer)
 {
     return writes_any_operand(producer, consumer) &&
-           (hazard_step_is(producer, "v_pk_") ? !has_modifier(producer, "op_sel_hi:[0")
-                                              : mentions(producer, "_mix") && has_modifier(producer, "op_sel_hi:[1"));
+           (hazard_step_is(producer, "v_pk_")
+                ? !has_modifier(producer, "op_sel_hi:[0")
+                : hazard_step_mentions(producer, "_mix") && has_modifier(producer, "op_sel_hi:[1"));
 }
 
 /* A VALU instruction never ends a path, so a producer that is one has an instruction after it. */
@@ -234,7 +233,7 @@ static bool writes_input_before_agpr_move(const struct hazard_step *producer, co
 
 static bool has_scalar_offset(const struct hazard_step *step)
 {
-    return mentions(step, "buffer_") && step->scalars[BUFFER_OFFSET].count;
+    return hazard_step_mentions(step, "buffer_") && step->scalars[BUFFER_OFFSET].count;
 }
 
 static bool stores_wide_destination(const struct hazard_step *producer, const struct hazard_step *consumer)

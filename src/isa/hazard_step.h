@@ -1,6 +1,8 @@
 /* An AMD instruction as the wait-state rules see it. */
 #pragma once
 
+#include <string.h>
+
 #include "base/text.h"
 #include "isa/operands.h"
 #include "mma/instruction.h"
@@ -34,4 +36,9 @@ bool hazard_step_is_transcendental(const struct hazard_step *step);
 static inline bool hazard_step_is(const struct hazard_step *step, const char *prefix)
 {
     return text_starts_with(step->instruction->mnemonic, prefix);
+}
+
+static inline bool hazard_step_mentions(const struct hazard_step *step, const char *part)
+{
+    return strstr(step->instruction->mnemonic, part) != NULL;
 }

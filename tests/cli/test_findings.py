@@ -1,7 +1,6 @@
 """Findings, places and FLOPs by type, on real recordings with PC samples (tests/data/faults/README.md)."""
 
 import importlib.util
-import lzma
 import sqlite3
 from contextlib import closing
 
@@ -19,9 +18,8 @@ HARMLESS = "normalize_rows"
 
 class Suite(RafterTest):
     def recording(self, script="", name="suite"):
-        path = self.scratch / f"{name}.rafter"
         folder = SOURCE / "examples" if name == "suite" else DATA
-        path.write_bytes(lzma.decompress((folder / "faults" / f"{name}.rafter.xz").read_bytes()))
+        path = self.unpack(folder / "faults" / f"{name}.rafter.xz")
         with closing(sqlite3.connect(path)) as database:
             database.executescript(script)
         return path

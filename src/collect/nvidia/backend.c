@@ -56,18 +56,19 @@ static const struct collector *choose_collector(const struct collect_request *re
     return collectors[briefing_has_choices(request) && !request->mode ? MODE_EXACT : request->mode];
 }
 
-static bool wants_turns(const struct collect_request *request, const struct collector *collector)
+/* The value of TURNS_PC_SETTING, which is empty for no PC samples. */
+static const char *way_of_sampling_pcs(const struct collect_request *request, const struct collector *collector)
 {
-    return collector != &collector_trace && turns_are_wanted(request, collector == &collector_exact);
+    if (wants_only_pcs(request))
+        return TURNS_PC_THROUGHOUT;
+    bool takes_turns = collector != &collector_trace && turns_are_wanted(request, collector == &collector_exact);
+    return takes_turns ? TURNS_PC_IN_TURNS : "";
 }
 
 /* PC sampling needs the GPU's counters, so where rafter could not have them it is not tried either. */
 static void plan_turns(struct session *session)
 {
-    const struct collect_request *request = session->collection->request;
-    const char *way = wants_only_pcs(request)                    ? TURNS_PC_THROUGHOUT
-                      : wants_turns(request, session->collector) ? TURNS_PC_IN_TURNS
-                                                                 : "";
+    const char *way = way_of_sampling_pcs(session->collection->request, session->collector);
     session->samples_pcs = *way;
     session->parts |= *way ? PART_TURNS : 0;
     *ARRAY_PUSH(session->settings) = arena_printf(&session->arena, TURNS_PC_SETTING "=%s", way);
@@ -185,7 +186,7 @@ static int add_injection(const struct cuda *cuda, const struct collect_request *
     if (find_cupti(cuda, request, cupti, err) < 0)
         return -1;
     names_add(settings, arena_printf(&settings->arena, STREAM_CUPTI_SETTING "=%s", cupti->path));
-    bool samples_pcs = wants_only_pcs(request) || wants_turns(request, choose_collector(request));
+    bool samples_pcs = *way_of_sampling_pcs(request, choose_collector(request));
     if (request->window.keeps_graphs)
         names_add(settings, samples_pcs ? CONTROL_KEEP_GRAPHS_SETTING "=" CONTROL_KEEP_GRAPHS_LINES
                                         : CONTROL_KEEP_GRAPHS_SETTING "=1");
