@@ -1,5 +1,6 @@
 #include "collect/inject/callers/callers.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sys/prctl.h>
 
@@ -19,6 +20,10 @@ static void look_for_frameworks(void)
     if (python_is_running() && !had_python)
         sampler_wake();
     torch_find(scopes_start, scopes_end);
+    /* glibc keeps a failed lookup's message until it has been read or its thread is gone. The worker ends together
+     * with the program, so a leak checker could still find it. */
+    while (dlerror())
+        continue;
 }
 
 void callers_start(const struct callers_sink *sink)
