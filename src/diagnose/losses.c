@@ -131,6 +131,11 @@ static void account_until(struct follower *follower, int64_t time_ns)
     account_busy_time(follower, time_ns);
 }
 
+static bool launched(const struct host_piece *piece, const struct placed_work *work)
+{
+    return piece->correlation && piece->correlation == work->correlation;
+}
+
 /* The part of a call that lies in the GPU's gap is counted as saved idle time. Only the rest would put the host
  * ahead. */
 static void replay_piece(struct follower *follower, const struct host_piece *piece, const struct placed_work *work)
@@ -151,7 +156,8 @@ static void replay_piece(struct follower *follower, const struct host_piece *pie
     follower->lead_ns[CAUSE_SYNC] = sync_lead_ns + ns;
     follower->leading_sync = ns >= sync_lead_ns ? piece->caller : follower->leading_sync;
     follower->last_sync = piece->caller;
-    follower->judged->syncs += follower->is_judged && !follower->follows_sync;
+    /* A copy that fetches a result and the wait that follows it are one synchronisation. */
+    follower->judged->syncs += follower->is_judged && (!follower->follows_sync || launched(piece, work));
     follower->follows_sync = true;
     keep_pending(follower);
 }
@@ -176,16 +182,30 @@ static enum run_cause cause_of_call(const struct follower *follower, const struc
                                            : CAUSE_COMPILE; /* CUDA loads a kernel at its first launch */
 }
 
+/* Gives the pieces up to that time their final cause, and returns where they end. The short time between two
+ * synchronisations with no launch between them would go with them, as in a loop of .item() calls. */
+static size_t settle_causes(struct follower *follower, const struct placed_work *work, int64_t until_ns)
+{
+    struct host_piece *pieces = follower->host.pieces.items;
+    size_t end = follower->next_piece, after_sync = follower->follows_sync ? end : SIZE_MAX;
+    for (; end < follower->host.pieces.count && pieces[end].end_ns <= until_ns; end++) {
+        if (launched(&pieces[end], work))
+            pieces[end].cause = cause_of_call(follower, &pieces[end], work);
+        if (pieces[end].cause == CAUSE_SYNC) {
+            for (size_t i = after_sync; i < end; i++)
+                pieces[i].cause = pieces[i].cause == CAUSE_LAUNCH ? CAUSE_SYNC : pieces[i].cause;
+            after_sync = end + 1;
+        } else if (pieces[end].correlation) {
+            after_sync = SIZE_MAX;
+        }
+    }
+    return end;
+}
+
 static void replay_host(struct follower *follower, const struct placed_work *work, int64_t until_ns)
 {
-    struct host_activity *host = &follower->host;
-    for (; follower->next_piece < host->pieces.count && host->pieces.items[follower->next_piece].end_ns <= until_ns;
-         follower->next_piece++) {
-        struct host_piece *piece = &host->pieces.items[follower->next_piece];
-        if (piece->correlation && piece->correlation == work->correlation)
-            piece->cause = cause_of_call(follower, piece, work);
-        replay_piece(follower, piece, work);
-    }
+    for (size_t end = settle_causes(follower, work, until_ns); follower->next_piece < end; follower->next_piece++)
+        replay_piece(follower, &follower->host.pieces.items[follower->next_piece], work);
 }
 
 /* The GPU idled for `ns` because of that cause. Removing another cause would save this time too, as far as that would

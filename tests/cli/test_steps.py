@@ -269,6 +269,18 @@ class Causes(StepsTest):
                 self.assert_close(finding["predicted_ns"], step_ns(fault="unsynced" if fault == "sync" else None), 0.05)
                 self.assertIn(f"train.py:{line}", self.rafter("explain", "trace.json", "run").stdout)
 
+    def test_a_loop_that_reads_results_one_by_one_is_all_sync(self):
+        def read_losses(program, _):
+            with program.frame("train.py", 80, "step"):
+                for _ in range(200):
+                    program.work(60)
+                    program.copy(2, "DtoH")
+                    program.sync()
+        finding, *others = self.run_of(training(before_step=read_losses))["verdict"]["findings"]
+        self.assertEqual((finding["id"], finding["where"]["line"], others), ("sync", 80, []))
+        self.assert_close(finding["predicted_ns"], step_ns(), 0.1)
+        self.assertIn("synchronises 201 times", finding["text"])
+
     def test_the_report_has_the_verdict(self):
         self.rafter("report", training("input").save(self.scratch / "trace.json"), "-o", "page.html")
         self.assertIn("waiting for the DataLoader, at train.py:22", (self.scratch / "page.html").read_text())
