@@ -9,9 +9,8 @@ minutes. Recordings, traces and results stay in the folder, and --again judges t
   unseen   Likewise for the programs of workloads/unseen, whose writer did not know rafter's rules.
   resnet   input at the loader's line; sync at the .item() line; then neither. diff's gate on the step fails.
   llama    launch when eager; when compiled, no advice to use a graph.
-  gpt2     99 % of the GPU's time has an operator and a line, and so has a module all but the loss and the optimizer,
-           which are in none. Each operator with 1 % of the time is within 2 % of torch.profiler. Useful FLOPs are
-           within 1 % of the closed form.
+  gpt2     99 % of the GPU's time has an operator and a line, and a row of the table of modules. Each operator with
+           1 % of the time is within 2 % of torch.profiler. Useful FLOPs are within 1 % of the closed form.
   graph    The same on decoding from a graph.
   cost     On host_bound.py, rafter adds at most a quarter of what torch.profiler adds with stacks and shapes.
 """
@@ -36,7 +35,6 @@ from sample import WORKLOADS, Json, report
 
 CAUSES = "input", "host", "launch", "sync", "copy", "allocation", "compile"
 PREDICTION, LEAST_SHARE, OPERATOR_TIME, FLOPS, SHARE_OF_TORCHS_COST = 0.2, 0.99, 0.02, 0.01, 0.25
-OUTSIDE_MODULES = re.compile("log_softmax|nll_loss|_fused_adamw|_foreach_add")
 GPT2_STEPS, DECODE_STEPS, COST_ROUNDS, COST_ROUND_S, TIMEOUT_S = 50, 301, 40, 0.06, 150
 
 
@@ -188,14 +186,11 @@ class Bench:
             return {group["name"]: group["total_ns"] for group in self.analyze(name, "--by", by, *options)["groups"]}
         operators, lines, modules = (times(by, "--steps", "steady") for by in ("operator", "line", "module"))
         total_ns = sum(operators.values())
-        outside_ns = sum(ns for operator, ns in operators.items() if OUTSIDE_MODULES.search(operator))
-        no_module_ns = modules.get("(in no module)", 0)
         shares = {"an operator": 1 - operators.get("(no operator)", 0) / total_ns,
                   "a line": 1 - lines.get("(no line of your code)", 0) / total_ns,
-                  "a module, or is the loss or the optimizer": 1 - max(no_module_ns - outside_ns, 0) / total_ns}
+                  "a module": 1 - modules.get("(in no module)", 0) / total_ns}
         results = [report(share >= LEAST_SHARE, f"{share:.2%} of the time has {what}")
                    for what, share in shares.items()]
-        print(f"       {1 - no_module_ns / total_ns:.2%} has a module", flush=True)
         groups = self.analyze(name, "--by", "operator")["groups"]
         useful = sum(group.get("useful_flops") or 0 for group in groups)
         results.append(report(abs(useful / flops - 1) <= FLOPS, f"useful FLOPs {useful:.5g}, closed form {flops:.5g}"))

@@ -128,6 +128,25 @@ static uint32_t add_folded(struct names *names, const struct lists *all, const c
     return name;
 }
 
+/* A training step's loss and optimizer are in no nn.Module, but are parts of the step all the same. They are named
+ * by the outermost frame that PyTorch's functional layers or its optimizers have in the stack. */
+static uint32_t add_function(struct names *names, const struct recording *recording, int64_t stack)
+{
+    const char *function = NULL;
+    for (; stack != UNKNOWN; stack = recording->locations.items[stack].caller) {
+        const struct location *location = &recording->locations.items[stack];
+        const char *path = location->file != UNKNOWN ? recording->source_files.items[location->file].path : "";
+        if (strstr(path, "torch/optim/"))
+            function = "optimizer";
+        else if (text_ends_with(path, "torch/nn/functional.py"))
+            function = location->function;
+    }
+    char *text = function ? memory_printf("(%s)", function) : NULL;
+    uint32_t name = names_add(names, text ? text : "");
+    free(text);
+    return name;
+}
+
 void module_names_fold(const struct recording *recording, struct names *names, uint32_t *name_of)
 {
     const char *const *labels = recording->labels.items;
@@ -137,8 +156,11 @@ void module_names_fold(const struct recording *recording, struct names *names, u
         note_caller(&all, labels[caller->module], caller->flags & CALLER_BACKWARD ? "" : labels[caller->operator_name]);
     }
     mark_repeats(&all);
-    for (uint32_t i = 0; i < recording->callers.count; i++)
-        name_of[i] = add_folded(names, &all, labels[recording_caller(recording, i)->module]);
+    for (uint32_t i = 0; i < recording->callers.count; i++) {
+        const struct caller *caller = recording_caller(recording, i);
+        name_of[i] = *labels[caller->module] ? add_folded(names, &all, labels[caller->module])
+                                             : add_function(names, recording, caller->stack);
+    }
     names_free(&all.list_paths);
     names_free(&all.member_paths);
     names_free(&all.traits_of_members);

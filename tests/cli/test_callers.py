@@ -57,6 +57,20 @@ class Callers(RafterTest):
                          {"model.py:23": 410, "model.py:22": 310, "train.py:2": 7, "(no line of your code)": 3})
         self.assertEqual(self.times("module"), {"Net": 0, "Net/Block": 720, "(in no module)": 10})
 
+    def test_the_loss_and_the_optimizer_have_rows_among_the_modules(self):
+        program = Program()
+        with program.frame("train.py", 3, "step"):
+            with (program.frame("torch/nn/functional.py", 9, "cross_entropy"),
+                  program.frame("torch/nn/functional.py", 5, "log_softmax")):
+                program.launch("softmax", 5)
+            with program.module("Net"), program.frame("torch/nn/functional.py", 7, "gelu"):
+                program.launch("gelu", 11)
+            with program.frame("torch/optim/optimizer.py", 4, "wrapper"), program.frame("torch/_tensor.py", 2, "add"):
+                program.launch("update", 2)
+            program.launch("scale", 1)
+        times = self.groups(program.save(self.scratch / "trace.json"), "module")
+        self.assertEqual(times, {"Net": 11000, "(cross_entropy)": 5000, "(optimizer)": 2000, "(in no module)": 1000})
+
     def test_only_repeated_layers_are_folded(self):
         program = Program()
         for path, operator in [(f"layers/{layer}/{inside}", operator) for layer in range(3) for inside, operator in (
