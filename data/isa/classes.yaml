@@ -68,6 +68,11 @@ classes:
     nvidia: [FADD, FMUL, FFMA, FADD2, FMUL2, FFMA2, FMNMX*, FSET*, FSEL, FCHK]
     amd: [v_*_f32*]
     unless: [matrix, conversion, f16]
+  unconditional: {}  # from the instruction's bits: no predicate can turn it off
+  predicated: {of: [any], unless: [unconditional]}
+  predicated_f64: {of: [f64], unless: [unconditional]}
+  predicated_f32: {of: [f32], unless: [unconditional]}
+  predicated_f16: {of: [f16], unless: [unconditional]}
   widens_16_bits:
     nvidia: [HADD2.F32, "LD*.[US]16"]
     amd: [v_cvt_f32_f16*, v_cvt_f32_bf16*, "*_load_[us]short*", "*_load_[ui]16", "ds_read_[ui]16*"]

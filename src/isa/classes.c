@@ -178,11 +178,13 @@ int classes_assign(struct routine *routine, struct error *err)
     const uint64_t matrix = class_find("matrix"), move = class_find("any") | class_find("move");
     const uint64_t arithmetic = class_find("f16") | class_find("f32") | class_find("f64");
     const uint64_t memory = class_find("device_memory") | class_find("shared") | class_find("constant");
+    const uint64_t unconditional = class_find("unconditional");
     const unsigned capability = sass_capability(routine->arch);
     for (size_t i = 0; i < routine->count; i++) {
         struct isa_operation *operation = &routine->operations[i];
         bool is_idle = routine->vendor == ISA_NVIDIA && sass_computes_nothing(operation->word, capability);
         operation->classes = is_idle ? move : meaning_of(&classifier, operation->mnemonic).classes;
+        operation->classes |= sass_is_predicated(operation->word) ? 0 : unconditional;
         if (operation->classes & matrix)
             describe_matrix(&classifier, operation);
     }

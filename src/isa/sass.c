@@ -128,12 +128,17 @@ int64_t sass_target(struct sass_word word, unsigned capability, int64_t offset)
     return target < 0 ? -1 : target;
 }
 
+bool sass_is_predicated(struct sass_word word)
+{
+    return sass_opcode(word) && sass_bits(word, 12, 4) != ALWAYS;
+}
+
 bool sass_falls_through(struct sass_word word)
 {
     unsigned opcode = sass_opcode(word);
     bool leaves = opcode == OP_BRA || opcode == OP_BRX || opcode == OP_EXIT || opcode == OP_RET;
     /* A branch can also depend on a uniform predicate, or on whether the warp has diverged. */
-    bool has_condition = sass_bits(word, 12, 4) != ALWAYS || sass_bits(word, 87, 4) != ALWAYS ||
+    bool has_condition = sass_is_predicated(word) || sass_bits(word, 87, 4) != ALWAYS ||
                          (opcode == OP_BRA && (sass_bits(word, 33, 1) || sass_bits(word, 91, 1)));
     return !leaves || has_condition;
 }

@@ -45,6 +45,8 @@ bool sass_constant(struct sass_word word, uint32_t *constant);
 
 /* The offset that a branch or call at `offset` goes to, or -1. */
 int64_t sass_target(struct sass_word word, unsigned capability, int64_t offset);
+/* Whether a predicate such as @P0 or @!UP1 can turn the instruction off. */
+bool sass_is_predicated(struct sass_word word);
 bool sass_falls_through(struct sass_word word);
 bool sass_is_call(struct sass_word word);
 

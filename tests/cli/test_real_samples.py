@@ -1,6 +1,5 @@
 """Attribution, metrics and verdicts on what a real H200 gave (tests/data/nvidia/README.md). No GPU is needed."""
 import csv
-import lzma
 import sqlite3
 import struct
 import tarfile
@@ -122,9 +121,24 @@ class RealRecordings(RafterTest):
         self.assertGreater(max(kernel["metrics"]["matrix.busy"]["overall"] for kernel in kernels), 0.5)
         self.assertEqual({kernel["metrics"]["flops.matrix"]["overall"] for kernel in kernels}, {0})
 
+    def test_flops_by_type(self):
+        """Matrix work is 2 x M x N x K. Vector work is the sum of the GPU's exact counters of FADD, FMUL and FFMA."""
+        kernels = self.json("analyze", self.unpack(NVIDIA / "flop-types.rafter.xz"), "-b", "flops", "ops")["kernels"]
+        for word, key, expected in (
+            ("hsh_256x128", "flops.matrix.f16", 2 * 4096**3), ("tst_256x128_64x4", "flops.matrix.bf16", 2 * 4096**3),
+            ("tf32f32", "flops.matrix.tf32", 2 * 4096**3), ("qqtst_256x128", "flops.matrix.f8", 2 * 4096**3),
+            ("gemm_s8", "ops.matrix.i8", 2 * 4096**3), ("gemm_f64", "flops.matrix.f64", 2 * 2048 * 2048 * 4096),
+            ("flash_fwd", "flops.matrix.bf16", 4 * 8 * 16 * 2048**2 * 64),
+            ("flash_fwd", "flops.vector.f32", 1952448512),  # predicates turn a third of its arithmetic off
+            ("qqtst_128x128", "flops.vector.f32", 537395200), ("GeluCUDA", "flops.vector.f32", 1285543441),
+            ("tanh_kernel", "flops.vector.f64", 1027844980),  # its branches diverge
+        ):
+            with self.subTest(word=word, key=key):
+                (kernel,) = [kernel for kernel in kernels if word in kernel["name"]]
+                self.assert_close(kernel["metrics"][key]["overall"], expected, 0.05 if "matrix" in key else 0.1)
+
     def test_a_training_loop_with_turns(self):
-        (self.scratch / "run.rafter").write_bytes(
-            lzma.decompress((SOURCE / "examples/tutorial/fixed.rafter.xz").read_bytes()))
+        self.unpack(SOURCE / "examples/tutorial/fixed.rafter.xz").rename(self.scratch / "run.rafter")
         result = self.json("analyze", "run.rafter")
         self.assertNotIn("cannot be right", " ".join(result["warnings"]))
         waiting = [kernel["name"] for kernel in result["kernels"] if "at mbarriers" in kernel["verdict"]["text"]]

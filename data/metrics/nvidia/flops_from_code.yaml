@@ -1,24 +1,32 @@
 # FLOPs by type where no counter gives them, as in the default mode: from the kernel's code and its PC samples.
 terms:
-  working_lanes:
+  predicated_share:
+    about: The part of the executed instructions that a predicate can turn off.
+    value: pc__issued.predicated / pc__issued.any
+  lanes_predicated_off:
     about: >-
-      The part of a warp's lanes that do arithmetic. Branches that are not taken keep the measured share a little under
-      100 % in any kernel, so it counts only below 85 %.
-    value: known(if(lanes.enabled < 85, lanes.enabled / 100, 1), 1)
+      The part of all lanes that predicates turn off. Lanes that did nothing are put down to those instructions first.
+    value: known(min(1 - lanes.enabled / 100, predicated_share), 0)
+  predicates_off:
+    about: The part of a predicated instruction's lanes that are off.
+    value: known(lanes_predicated_off / predicated_share, 0)
+  working_lanes:
+    about: The part of a warp's lanes that branches leave active. It is taken to be the same for every instruction.
+    value: known(lanes.enabled / 100 / (1 - lanes_predicated_off), 1)
   verdict.trusts_vector_flops:
     about: >-
-      PC samples count warps, not threads. So unless threads were counted, a verdict gives a rate only when nearly all
-      lanes are known to take part.
-    value: known(1 + 0 * first(ffma, dfma, hfma), lanes.enabled >= 85, 0)
+      Branches may take most of the lanes from just the arithmetic. So unless threads were counted, a verdict gives a
+      rate only when branches are known to leave nearly all lanes active.
+    value: known(1 + 0 * first(ffma, dfma, hfma), 0 * lanes.enabled + (working_lanes >= 0.85), 0)
   vector_f64_from_code:
-    estimate: from the instruction mix in PC samples, as if branches left every instruction the same lanes
-    value: executions_per_sample * pc__ops.f64 * working_lanes
+    estimate: from the instruction mix in PC samples, which count warps and not threads
+    value: executions_per_sample * (pc__ops.f64 - predicates_off * pc__ops.predicated_f64) * working_lanes
   vector_f32_from_code:
-    estimate: from the instruction mix in PC samples, as if branches left every instruction the same lanes
-    value: executions_per_sample * pc__ops.f32 * working_lanes
+    estimate: from the instruction mix in PC samples, which count warps and not threads
+    value: executions_per_sample * (pc__ops.f32 - predicates_off * pc__ops.predicated_f32) * working_lanes
   vector_f16_from_code:
-    estimate: from the instruction mix in PC samples, as if branches left every instruction the same lanes
-    value: executions_per_sample * pc__ops.f16 * working_lanes
+    estimate: from the instruction mix in PC samples, which count warps and not threads
+    value: executions_per_sample * (pc__ops.f16 - predicates_off * pc__ops.predicated_f16) * working_lanes
 
   # With one type in the code, the tensor cores' busy cycles give its operations, and no PC samples are needed. A
   # warpgroup instruction uses every busy cycle in full. Where it is not known how much of one mma.sync uses, the mix
