@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "attribute/rates.h"
+#include "attribute/same_work.h"
 
 /* Launches wait hold_ns for their counts, so that later samples can improve the fit. A process that stops reporting
  * delays the others' launches by stall_ns at most. */
@@ -12,6 +13,7 @@ static const int64_t hold_ns = 4000000000, stall_ns = 30000000000;
 static const int64_t window_edge_ns = 1000000000;
 /* If samples cover less than this share of a launch, it gets no counts. Otherwise they are scaled to its whole time. */
 static const double least_sampled_share = 0.5;
+static const double whole_share = 0.95; /* of a launch's time, which is as good as all of it */
 
 enum {
     /* The fit moves on in steps of this length, so that a replay gives what the run gave. */
@@ -39,7 +41,8 @@ struct work {
     uint32_t set; /* that the counts are of */
     bool is_seen_finely;
     double sampled_ns, overlapped_ns;
-    double *counts; /* from the first sample that covers it */
+    double mixed_ns; /* of sampled_ns, in samples that also cover other work */
+    double *counts;  /* from the first sample that covers it */
 };
 
 /* The rates of one set of counters. A class has one index in all sets, and its launches are counted in the basic one.
@@ -358,7 +361,7 @@ static bool takes_set(struct work *work, uint32_t set, size_t width)
     if (!work->counts) {
         work->counts = memory_alloc(width, sizeof *work->counts);
         work->set = set;
-        work->sampled_ns = 0;
+        work->sampled_ns = work->mixed_ns = 0;
     }
     return work->set == set;
 }
@@ -377,6 +380,7 @@ static void share_cuts(struct attribution *self, const struct fit *fit)
             for (size_t c = 0; c < fit->layout.width; c++)
                 work->counts[c] += fit->classes.items[piece->class_index].rates[c] * piece->time_ns * factors[c];
             work->sampled_ns += piece->time_ns;
+            work->mixed_ns += piece->time_ns < cut->work_ns ? piece->time_ns : 0;
         }
     }
 }
@@ -394,20 +398,32 @@ static void share_samples(struct attribution *self, int64_t until_ns)
     }
 }
 
+/* The error of dividing a sample evens out over many launches, but not over two or three. If one of those had its
+ * samples to itself, as a warm-up often has, its counts are better than the mean, and it stands for the others. */
+static bool has_better_twin(struct work_class *class, const struct work *work)
+{
+    double duration_ns = work->dispatch.duration_ns;
+    if (work->mixed_ns == 0 && work->sampled_ns >= whole_share * duration_ns)
+        class->alone_ns = duration_ns;
+    return work->mixed_ns > (1 - whole_share) * duration_ns && class->alone_ns > 0 &&
+           same_duration(class->alone_ns, duration_ns);
+}
+
 static void release(struct attribution *self, struct work *work)
 {
     struct dispatch *dispatch = &work->dispatch;
     const struct fit *fit = fit_of(self, work->set);
     double share = work->sampled_ns / dispatch->duration_ns;
-    bool is_sampled = work->counts && share >= least_sampled_share;
+    bool repeats = self->basic.classes.items[work->class_index].launches >= LEAST_REPEATS;
+    bool is_sampled = work->counts && share >= least_sampled_share &&
+                      (repeats || !has_better_twin(&fit->classes.items[work->class_index], work));
     for (size_t c = 0; is_sampled && c < fit->layout.width; c++)
         work->counts[c] = round(work->counts[c] / share);
     /* A kernel that fills only a little of each sample gets an unreliable clock from the fit. */
     if (is_sampled && fit->layout.clock >= 0)
         work->counts[fit->layout.clock] =
             fmin(work->counts[fit->layout.clock], round(self->most_cycles_per_ns * dispatch->duration_ns));
-    /* Each decoding on a busy GPU loses one sample. Scaling counts up over such gaps evens out when launches repeat. */
-    bool repeats = self->basic.classes.items[work->class_index].launches >= LEAST_REPEATS;
+    /* A busy GPU loses a sample now and then. Scaling counts up over such gaps evens out when launches repeat. */
     if (is_sampled && ((share < 0.9 && !repeats) || rates_are_blurred(&fit->classes.items[work->class_index])))
         dispatch->flags |= DISPATCH_BLURRED;
     if (is_sampled && work->overlapped_ns > 0.1 * dispatch->duration_ns)

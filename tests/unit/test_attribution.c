@@ -194,6 +194,25 @@ static void a_pause_within_a_launch_is_made_up_for_and_marked(void **state)
     assert_false(scene->launches.items[1].is_sampled);
 }
 
+/* The neighbour moves most of its bytes in its second half, which a division by its mean rate cannot know. */
+static void a_launch_that_ran_alone_stands_for_its_twin_among_others(void **state)
+{
+    struct scene *scene = *state;
+    launch(scene, 0, 100000, 300000, 100);
+    int64_t at_ns = launch(scene, 0, 10LL * MS + 150000, 300000, 100);
+    at_ns = launch(scene, 1, at_ns, 350000, 1000);
+    launch(scene, 1, at_ns, 350000, 4000);
+    launch(scene, 2, 20LL * MS, 100LL * MS, 10);
+    at_ns = launch(scene, 2, 200LL * MS, 100LL * MS, 20);
+    launch(scene, 1, at_ns, 350000, 1000);
+    sample(scene, 0, 320LL * MS, 320000);
+    attribution_settle(scene->attribution, INT64_MAX);
+    const struct launch *launches = scene->launches.items;
+    assert_close(launches[0].counts[BYTES], true_bytes(&launches[0]), 1e-3);
+    assert_false(launches[1].is_sampled);
+    assert_close(launches[5].counts[BYTES], true_bytes(&launches[5]), 0.02); /* only its last sample is mixed */
+}
+
 static void a_stalled_process_holds_nothing_up_for_long(void **state)
 {
     struct scene *scene = *state;
@@ -294,6 +313,7 @@ int main(void)
         SCENE(nothing_is_lost_or_invented),
         SCENE(concurrent_kernels_share_counts_but_not_the_clock),
         SCENE(a_pause_within_a_launch_is_made_up_for_and_marked),
+        SCENE(a_launch_that_ran_alone_stands_for_its_twin_among_others),
         SCENE(a_stalled_process_holds_nothing_up_for_long),
         SCENE(a_launch_of_many_minutes_keeps_its_count),
         SCENE(endless_new_shapes_keep_their_counts),
