@@ -116,6 +116,12 @@ class Sampling(StandInTest):
         self.assert_close(read["min"], 1000 * 3e6, 0.01)
         self.assertNotIn("estimate", read)
 
+    def test_most_decodes_lose_no_sample(self):
+        """There are 25 decodes in this time, and a lost sample leaves one launch without counters."""
+        self.profile("start(0)\nfor i in range(3000): launch('k', 300, 1000)\nwait()", "--no-lines",
+                     env={"STANDIN_CUTS": "1"})
+        self.assertGreater(self.kernels()["k"]["metrics"]["dram.read"]["dispatches"], 3000 - 10)
+
     def test_another_process_makes_estimates(self):
         listed = self.profile(ONE_KERNEL, env={"STANDIN_OTHERS": "1"})
         self.assertIn("outside this run", listed.stderr)

@@ -105,8 +105,9 @@ CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParam
     struct image *image = (struct image *)pParams->pCounterDataImage;
     size_t room = (pParams->counterDataImageSize - sizeof *image) / sizeof image->spans[0];
     static int decodes;
-    if (image->count)
-        return CUPTI_ERROR_INVALID_OPERATION;
+    /* A decode adds to the image, and completes its open sample. An empty image gets only the rest of that one. */
+    if (!image->count && !image->ends_cut)
+        image->begins_cut = object->is_cut;
     if (++decodes == 3)
         usleep((useconds_t)standin_setting("STANDIN_STALL_MS", 0) * 1000);
     pParams->decodeStopReason = CUPTI_PM_SAMPLING_DECODE_STOP_REASON_END_OF_RECORDS;
@@ -120,7 +121,6 @@ CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParam
         image->spans[image->count++].end_ns = object->next_ns + object->interval_ns;
         object->is_first = false;
     }
-    image->begins_cut = object->is_cut;
     image->ends_cut = object->is_cut = standin_setting("STANDIN_CUTS", 0) && !object->stop_ns;
     return CUPTI_SUCCESS;
 }

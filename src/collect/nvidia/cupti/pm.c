@@ -133,6 +133,7 @@ void pm_close(struct pm *pm)
 
 int pm_start(struct pm *pm, struct error *err)
 {
+    pm->is_image_kept = false;
     return check_access(
         pm, pm->api.cuptiPmSamplingStart(&CUPTI_PARAMS(CUpti_PmSampling_Start_Params, .pPmSamplingObject = pm->object)),
         err);
@@ -165,7 +166,8 @@ static int clear_image(struct pm *pm, struct error *err)
 int pm_decode(struct pm *pm, struct pm_batch *batch, struct error *err)
 {
     static const char action[] = "cannot decode the samples";
-    if (clear_image(pm, err) < 0)
+    batch->first = pm->is_image_kept ? pm->decoded_count : 0;
+    if (!pm->is_image_kept && clear_image(pm, err) < 0)
         return -1;
     CUpti_PmSampling_DecodeData_Params decode =
         CUPTI_PARAMS(CUpti_PmSampling_DecodeData_Params, .pPmSamplingObject = pm->object,
@@ -177,8 +179,12 @@ int pm_decode(struct pm *pm, struct pm_batch *batch, struct error *err)
     if ((!decode.overflow && cupti_check(&pm->host, result, action, err) < 0) ||
         cupti_check(&pm->host, pm->api.cuptiPmSamplingGetCounterDataInfo(&info), action, err) < 0)
         return -1;
-    batch->count = info.numCompletedSamples;
-    batch->is_cut = info.numPopulatedSamples > info.numCompletedSamples;
+    batch->end = pm->decoded_count = info.numCompletedSamples;
+    /* Emptying the image takes as long as decoding a hundred samples, and loses the one that the GPU is writing. So it
+     * waits until the image is a third full, and then until no sample is open or it is half full. */
+    bool is_open = info.numPopulatedSamples > info.numCompletedSamples;
+    pm->is_image_kept = batch->end < PM_IMAGE_SAMPLES / (is_open ? 2 : 3);
+    batch->is_cut = is_open && !pm->is_image_kept;
     batch->has_failed =
         decode.overflow || decode.decodeStopReason == CUPTI_PM_SAMPLING_DECODE_STOP_REASON_COUNTER_DATA_FULL;
     return 0;

@@ -35,8 +35,9 @@ struct pm {
     size_t device;
     CUpti_PmSampling_Object *object;
     uint8_t *image, *empty_image;
-    size_t image_size;
-    bool is_busy; /* the last failure was that someone else holds the counters */
+    size_t image_size, decoded_count;
+    bool is_image_kept; /* the next decode adds to its samples */
+    bool is_busy;       /* the last failure was that someone else holds the counters */
 };
 
 /* Errors from these two give the remedy. pm_close follows in any case. */
@@ -53,11 +54,10 @@ int pm_start(struct pm *pm, struct error *err);
 int pm_stop(struct pm *pm, struct error *err);
 
 struct pm_batch {
-    size_t count;
-    bool is_cut;     /* the GPU was still writing a sample; the next batch begins with only the rest of it */
-    bool has_failed; /* samples were dropped, and only pm_configure brings sampling back */
+    size_t first, end; /* the new samples, for pm_read */
+    bool is_cut;       /* the GPU was still writing a sample; the next batch begins with only the rest of it */
+    bool has_failed;   /* samples were dropped, and only pm_configure brings sampling back */
 };
 
-/* Replaces the image's samples with the new ones. */
 int pm_decode(struct pm *pm, struct pm_batch *batch, struct error *err);
 int pm_read(const struct pm *pm, size_t index, int64_t *start_ns, int64_t *end_ns, double *values, struct error *err);

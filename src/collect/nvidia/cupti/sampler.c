@@ -137,7 +137,7 @@ static int drain(struct sampler *self, bool *has_failed, struct error *err)
     struct stream_sample sample = {.gpu = self->gpu};
     if (pm_decode(&self->pm, &batch, err) < 0)
         return -1;
-    for (size_t i = self->skips_next; i < batch.count; i++) {
+    for (size_t i = batch.first + self->skips_next; i < batch.end; i++) {
         double values[SAMPLE_WIDTH_LIMIT];
         float narrowed[SAMPLE_WIDTH_LIMIT];
         if (pm_read(&self->pm, i, &sample.start_ns, &sample.end_ns, values, err) < 0)
@@ -151,7 +151,7 @@ static int drain(struct sampler *self, bool *has_failed, struct error *err)
         stream_write(self->out, STREAM_SAMPLE, &sample, sizeof sample, narrowed,
                      self->pm.config->count * sizeof(float));
     }
-    self->skips_next = batch.is_cut || (self->skips_next && !batch.count);
+    self->skips_next = batch.is_cut || (self->skips_next && batch.end == batch.first);
     self->follows_pause |= batch.is_cut;
     *has_failed = batch.has_failed;
     if (sample.end_ns > 0)
@@ -198,7 +198,7 @@ static int configure(struct sampler *self, uint32_t set, int64_t interval_ns, st
 /* A longer interval helps only if samples had piled up. */
 static int restart(struct sampler *self, uint32_t set, int64_t piled_ms, struct error *err)
 {
-    if (piled_ms * 1000000 > PM_IMAGE_SAMPLES / 2 * self->interval_ns && self->interval_ns < LONGEST_INTERVAL_NS)
+    if (piled_ms * 1000000 > PM_IMAGE_SAMPLES / 4 * self->interval_ns && self->interval_ns < LONGEST_INTERVAL_NS)
         self->interval_ns *= 2;
     return pm_stop(&self->pm, err) < 0 || configure(self, set, self->interval_ns, err) < 0 ? -1
                                                                                            : begin(self, false, err);
