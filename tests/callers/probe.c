@@ -47,7 +47,7 @@ void probe_stop(void)
 uint32_t probe_launch(void)
 {
     struct caller_mark mark = callers_enter(true);
-    callers_leave();
+    callers_leave(clock_real_ns());
     launch_count++;
     own_ns += mark.own_ns;
     return mark.caller;

@@ -14,15 +14,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map modules_seen; /* by CUPTI's id */
 static struct map by_module;    /* builds, by module and name */
 static struct map by_name;      /* the only build that has the name, or SEVERAL_BUILDS */
-static struct map by_handle;    /* by a kernel's handle and name, for launches that a graph captures */
+static struct map by_handle;    /* by a kernel's handle, context and name */
 static struct map by_node;      /* by CUPTI's id of a graph's node */
 static struct map parents;      /* names whose module launches kernels itself, until the user has been told */
 static struct launch_notes by_launch;
 
 /* The call that launches a kernel, while this thread is in one. */
 static _Thread_local struct launch {
-    const void *handle;
-    uint64_t name; /* a hash */
+    uint64_t handle; /* its key in by_handle; 0 for a graph */
+    uint64_t name;   /* a hash */
     uint32_t correlation, build;
 } current;
 
@@ -82,24 +82,28 @@ static void remember(struct map *map, uint64_t key, uint64_t value)
 
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
-    current = (struct launch){launch_calls_kernel(id, call), hash_text(call->symbolName ? call->symbolName : ""),
-                              call->correlationId, 0};
+    const void *kernel = launch_calls_kernel(id, call);
+    uint64_t name = hash_text(call->symbolName ? call->symbolName : "");
+    uint64_t handle = hash_mix(hash_mix(name, (uintptr_t)kernel), (uintptr_t)call->context) | 1;
+    current = (struct launch){kernel ? handle : 0, name, call->correlationId, 0};
     if (!current.handle)
         return;
-    current.build = (uint32_t)look_up(&by_handle, pair((uintptr_t)current.handle, current.name));
+    current.build = (uint32_t)look_up(&by_handle, current.handle);
     launch_notes_put(&by_launch, current.correlation, current.build);
 }
 
+/* CUPTI tells this at every launch, but only a handle's first launch has anything to learn. */
 static void use_module(const CUpti_ModuleResourceData *module)
 {
+    if (current.handle && current.build)
+        return;
     if (!look_up(&modules_seen, module->moduleId)) /* it was loaded while this part was stopped */
         add_module(module);
-    uint32_t build = current.handle ? (uint32_t)look_up(&by_module, pair(module->moduleId, current.name)) : 0;
-    if (!build || build == current.build)
+    if (!current.handle)
         return;
-    current.build = build;
-    launch_notes_put(&by_launch, current.correlation, build);
-    remember(&by_handle, pair((uintptr_t)current.handle, current.name), build);
+    current.build = (uint32_t)look_up(&by_module, pair(module->moduleId, current.name));
+    launch_notes_put(&by_launch, current.correlation, current.build);
+    remember(&by_handle, current.handle, current.build);
 }
 
 /* The driver may give the handles of its kernels to others. */
@@ -137,7 +141,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     else if (launch_calls_include(domain, id) && call->callbackSite == CUPTI_API_ENTER)
         enter_launch(id, call);
     else if (launch_calls_include(domain, id))
-        current.handle = NULL;
+        current.handle = 0;
 }
 
 uint32_t builds_of_launch(uint64_t of_name, uint32_t correlation, uint64_t node)

@@ -6,6 +6,7 @@
 #include "collect/inject/driver_calls.h"
 #include "collect/inject/launch_calls.h"
 #include "collect/inject/output.h"
+#include "collect/inject/own_time.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for starting and stopping callers.h */
 static atomic_bool is_streamed;
@@ -82,7 +83,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
         }
     } else if (edge == CALL_EXITS) {
         current = (struct caller_mark){0};
-        callers_leave();
+        callers_leave(own_time_entered_ns());
     }
 }
 

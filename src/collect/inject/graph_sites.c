@@ -26,9 +26,11 @@ static atomic_int ticks_left;
 /* The driver then makes nodes too, and says afterwards whose clones they are. */
 static _Thread_local bool is_cloning;
 
-enum role { CAPTURES = 1, CLONES, INSTANTIATES, UPDATES };
+enum role { LAUNCHES = 1, CAPTURES, CLONES, INSTANTIATES, UPDATES };
 
 static const uint8_t roles[] = {
+    [ID(cuGraphLaunch)] = LAUNCHES,
+    [ID(cuGraphLaunch_ptsz)] = LAUNCHES,
     [ID(cuStreamBeginCapture_v2)] = CAPTURES,
     [ID(cuStreamBeginCapture_v2_ptsz)] = CAPTURES,
     [ID(cuStreamBeginCaptureToGraph)] = CAPTURES,
@@ -68,7 +70,7 @@ static uint64_t mark_now(void)
     struct caller_mark mark = call_sites_current();
     if (!mark.caller) {
         mark = callers_enter(true);
-        callers_leave();
+        callers_leave(inject_now_ns());
     }
     if (ticks_left)
         ticks_left = LINGER_TICKS;
@@ -120,7 +122,7 @@ static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
         is_cloning = enters;
         if (!enters && *(const CUresult *)call->functionReturnValue == CUDA_SUCCESS)
             note_success(role, call->functionParams);
-    } else if (has_replaced && enters && (id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz))) {
+    } else if (role == LAUNCHES && enters && has_replaced) {
         CUgraphExec graph = ((const cuGraphLaunch_params *)call->functionParams)->hGraph;
         launch_notes_put(&launches_replaced, call->correlationId,
                          look_up(&executable_digests, (uintptr_t)graph) == REPLACED);

@@ -39,7 +39,6 @@ int64_t own_time_entered_ns(void)
 int64_t own_time_take(int64_t now_ns)
 {
     int64_t total_ns = own.total_ns + (own.since_ns ? now_ns - own.since_ns : 0);
-    own.since_ns = now_ns;
-    own.total_ns = 0;
+    own.since_ns = own.total_ns = 0;
     return total_ns;
 }

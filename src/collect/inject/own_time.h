@@ -12,5 +12,5 @@ void own_time_leave(void);
 
 /* These two are for use between them, and times are on CUPTI's clock. */
 int64_t own_time_entered_ns(void);
-/* The thread's time in the library from the last such call until `now_ns`. */
+/* The thread's time in the library from the last such call until `now_ns`. The rest of this visit is not counted. */
 int64_t own_time_take(int64_t now_ns);

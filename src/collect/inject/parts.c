@@ -6,20 +6,21 @@
 #include "collect/inject/own_time.h"
 #include "collect/inject/rivals.h"
 
-enum { PART_LIMIT = 32, CALLBACK_LIMIT = 1024, NESTING_LIMIT = 8, CALL_ID_LIMIT = 2048 };
+enum { PART_LIMIT = 32, CALLBACK_LIMIT = 1024, NESTING_LIMIT = 8, ID_LIMIT = 2048 };
 
 pthread_mutex_t parts_lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct inject_part *const *parts;
 static size_t part_count;
+static uint32_t part_ids[PART_LIMIT]; /* side by side, since each launch goes through them with cold caches */
 static CUpti_SubscriberHandle subscriber;
 static atomic_uint running;
 static atomic_bool is_attached, is_ending;
 static atomic_uint late_count, detach_count;
 static uint32_t starting; /* the part whose start is being called */
-/* Calls that the part has seen enter and not yet exit, on all threads. Only those that it asked for count: another's
- * callback may be disabled before the exit. */
+/* Calls that the part has seen enter and not yet exit, on all threads. */
 static atomic_int open_calls[PART_LIMIT];
-static atomic_uint followers[CALL_ID_LIMIT]; /* the parts that ever asked for each call of the driver */
+/* The parts that ever asked for each call of the driver, and for each event of a resource. */
+static atomic_uint call_followers[ID_LIMIT], resource_followers[ID_LIMIT];
 
 static struct enabled_callback {
     CUpti_CallbackDomain domain;
@@ -32,23 +33,28 @@ static size_t enabled_count;
 static _Thread_local struct {
     struct entered_call {
         CUpti_CallbackId id;
-        uint32_t parts, counted;
+        uint32_t parts;
     } calls[NESTING_LIMIT];
     size_t depth;
     unsigned late_count; /* at its latest call */
 } entered;
 
+static atomic_uint *followers_of(CUpti_CallbackDomain domain, CUpti_CallbackId id)
+{
+    return &(domain == CUPTI_CB_DOMAIN_DRIVER_API ? call_followers : resource_followers)[id % ID_LIMIT];
+}
+
 static void deliver(uint32_t receivers, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
-    for (size_t i = 0; i < part_count; i++)
-        if ((receivers & parts[i]->id) && parts[i]->callback)
+    for (size_t i = 0; receivers && i < part_count; i++)
+        if (receivers & part_ids[i])
             parts[i]->callback(domain, id, data);
 }
 
 static void count_open_call(uint32_t receivers, int change)
 {
-    for (size_t i = 0; i < part_count; i++)
-        if (receivers & parts[i]->id)
+    for (size_t i = 0; receivers && i < part_count; i++)
+        if (receivers & part_ids[i])
             open_calls[i] += change;
 }
 
@@ -56,16 +62,16 @@ static void enter_call(CUpti_CallbackId id, const void *data)
 {
     /* The end of a window can hide a call's exit, and over many windows such calls would fill the stack. */
     while (entered.depth > 0 && entered.late_count != late_count)
-        count_open_call(entered.calls[--entered.depth].counted, -1);
+        count_open_call(entered.calls[--entered.depth].parts, -1);
     entered.late_count = late_count;
     if (entered.depth == NESTING_LIMIT)
         return;
     /* Counted before the second look, so that a part that stops now either sees this call or is left out of it. */
-    uint32_t seen = running, counted = seen & followers[id % CALL_ID_LIMIT];
+    uint32_t counted = running & *followers_of(CUPTI_CB_DOMAIN_DRIVER_API, id);
     count_open_call(counted, 1);
-    uint32_t receivers = seen & running;
+    uint32_t receivers = counted & running;
     count_open_call(counted & ~receivers, -1);
-    entered.calls[entered.depth++] = (struct entered_call){id, receivers, counted & receivers};
+    entered.calls[entered.depth++] = (struct entered_call){id, receivers};
     deliver(receivers, CUPTI_CB_DOMAIN_DRIVER_API, id, data);
 }
 
@@ -79,14 +85,14 @@ static void exit_call(CUpti_CallbackId id, const void *data)
         return;
     deliver(entered.calls[depth - 1].parts, CUPTI_CB_DOMAIN_DRIVER_API, id, data);
     while (entered.depth >= depth)
-        count_open_call(entered.calls[--entered.depth].counted, -1);
+        count_open_call(entered.calls[--entered.depth].parts, -1);
 }
 
 static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     (void)unused;
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API) {
-        deliver(running, domain, id, data);
+        deliver(running & *followers_of(domain, id), domain, id, data);
         return;
     }
     own_time_enter();
@@ -97,8 +103,8 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
 void parts_define(const struct inject_part *const *list)
 {
     parts = list;
-    for (part_count = 0; part_count < PART_LIMIT && list[part_count];)
-        part_count++;
+    for (part_count = 0; part_count < PART_LIMIT && list[part_count]; part_count++)
+        part_ids[part_count] = list[part_count]->id;
 }
 
 bool parts_attach(void)
@@ -132,8 +138,7 @@ bool inject_enable_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id)
         enabled[enabled_count++] = (struct enabled_callback){domain, id, 0};
     }
     enabled[i].wanted_by |= starting;
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
-        followers[id % CALL_ID_LIMIT] |= starting;
+    *followers_of(domain, id) |= starting;
     return true;
 }
 

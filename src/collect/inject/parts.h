@@ -13,7 +13,7 @@ struct inject_part {
     enum control_part id;
     /* The first call may be inside cuInit, so it may call CUPTI but not the driver. False leaves the part stopped. */
     bool (*start)(void);
-    /* Gets every callback that any part enabled, on the program's threads. A part that saw the entry of a call also
+    /* Gets the callbacks that its start enabled, on the program's threads. A part that saw the entry of a call also
      * sees its exit, even if it has been stopped in between. */
     void (*callback)(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data);
     /* Gets rafter's commands other than CONTROL_RUN, on the channel's thread. It must not wait. */

@@ -111,7 +111,7 @@ static void take_call(uint64_t thread, uint64_t correlation, const struct sdk_ca
         if (mark.caller)
             spool_add(TOOL_RECORD_CALL, &record, sizeof record);
     } else {
-        callers_leave();
+        callers_leave(now_ns());
     }
 }
 

@@ -84,9 +84,9 @@ struct caller_mark callers_enter(bool starts_work)
     return mark;
 }
 
-void callers_leave(void)
+void callers_leave(int64_t now_ns)
 {
     struct thread *thread = own_thread;
     if (thread && current_start && atomic_load_explicit(&thread->python_state, memory_order_relaxed))
-        atomic_store_explicit(&thread->left_ns, sink_now_ns(), memory_order_relaxed);
+        atomic_store_explicit(&thread->left_ns, now_ns, memory_order_relaxed);
 }

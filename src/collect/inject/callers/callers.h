@@ -19,5 +19,6 @@ void callers_leave_to_parent(void);
 /* On the program's thread, as it enters a call to the GPU: the outermost one, if the runtime calls the driver. All
  * zeros while stopped. `starts_work` is for launches and copies. It may be called again before callers_leave. */
 struct caller_mark callers_enter(bool starts_work);
-/* As that call returns. From then until its next call, the thread's stack is sampled. */
-void callers_leave(void);
+/* As that call returns, with the time on the sink's clock. From then until its next call, the thread's stack is
+ * sampled. */
+void callers_leave(int64_t now_ns);
