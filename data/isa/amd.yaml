@@ -70,12 +70,12 @@ hazards:
      accvgpr_read_then_memory: 2,
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 1,
-     setreg_then_rfe: 1, clause_break: 1, accvgpr_before_memory: 2}
+     setreg_then_rfe: 1, clause_break: 1, accvgpr_before_memory: 2, scratch_base_then_memory: 5}
   gfx90a:
     {exec_then_mfma: 4, dot_result: 3, f64_then_fma: 2,
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 1,
-     setreg_then_rfe: 1, clause_break: 1, f64_before_memory: 2,
+     setreg_then_rfe: 1, clause_break: 1, f64_before_memory: 2, scratch_base_then_memory: 5,
      overlaps: [{first: f64, second: f32, change: none}, {first: f64, second: narrow, change: none},
                 {first: f32, second: f64, change: 1}, {first: narrow, second: f64, change: 1}]}
   gfx942:
@@ -83,7 +83,7 @@ hazards:
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 2,
      sgpr_then_valu: 2, sgpr_then_carry: 2, vgpr_then_lane: 1, exec_then_lane: 4, trans_result: 1, shifted_result: 1,
-     setreg_then_rfe: 1, clause_break: 1, packed_result: 1, buffer_store_overwrite: 1,
+     setreg_then_rfe: 1, clause_break: 1, packed_result: 1, buffer_store_overwrite: 1, result_then_lds_load: 1,
      shifted_result_overwrite: 1, mfma_c_mixed: possible,
      overlaps: [{first: f64, second: narrow, change: none}, {first: f32, second: narrow, change: none}]}
   gfx950:
@@ -91,7 +91,7 @@ hazards:
      sgpr_then_memory: 5, exec_then_memory: 5, sgpr_then_lane: 4, vcc_then_div_fmas: 4, vgpr_then_dpp: 2,
      vgpr_then_dpp_other: 2, exec_then_dpp: 5, m0_write: 1, m0_then_buffer_load: 1, setreg: 2, store_data_overwrite: 2,
      sgpr_then_valu: 2, sgpr_then_carry: 2, vgpr_then_lane: 1, exec_then_lane: 4, trans_result: 1, shifted_result: 1,
-     setreg_then_rfe: 1, clause_break: 1, packed_result: 1, buffer_store_overwrite: 1,
+     setreg_then_rfe: 1, clause_break: 1, packed_result: 1, buffer_store_overwrite: 1, result_then_lds_load: 1,
      shifted_result_overwrite: 1, mfma_c_mixed: possible, vgpr_then_permlane: 2, exec_then_permlane: 4,
      overlaps: [{first: f64, second: narrow, change: none}, {first: f32, second: narrow, change: none},
                 {first: narrow, second: f32, passes: 2, change: -1},

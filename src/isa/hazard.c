@@ -37,6 +37,7 @@ struct search {
     const struct hazard_rule *rule;
     struct hazard_query query;
     size_t consumer;
+    const char *doubt; /* of all that it finds, or NULL */
     int reach;
     bool with_fixes;
 };
@@ -156,6 +157,8 @@ static const char *doubt_of(const struct checker *checker, const struct search *
             "an MFMA in between counts as one wait state, but takes longer while the matrix unit is busy",
         [PASSAGE_AVOIDABLE] = "it depends on a branch, and this path may be impossible",
     };
+    if (search->doubt)
+        return search->doubt;
     return need.doubt ? need.doubt : doubts[follow(checker, search, producer + 1, need.waits, 0)];
 }
 
@@ -258,17 +261,30 @@ static void check_clause(struct checker *checker, size_t index, int *padding)
         *padding = need.waits;
 }
 
+static void apply_rules(struct checker *checker, struct search search, size_t first_finding, int *padding)
+{
+    search.query.limits = &checker->limits;
+    for (; search.query.operand < search.query.consumer->operands.count; search.query.operand++)
+        for (search.rule = hazard_rules; search.rule->reach; search.rule++)
+            apply_rule(checker, search, first_finding, padding);
+    for (search.rule = &hazard_pipeline_rule; search.query.pipeline_rule < PIPELINE_RULES; search.query.pipeline_rule++)
+        apply_rule(checker, search, first_finding, padding);
+}
+
 static void check_instruction(struct checker *checker, size_t index)
 {
     struct vertex *vertex = &checker->vertices[index];
     size_t first_finding = checker->findings.count;
     int padding = 0;
-    struct search search = {.query = {.limits = &checker->limits, .consumer = &vertex->step}, .consumer = index};
-    for (; search.query.operand < vertex->step.operands.count; search.query.operand++)
-        for (search.rule = hazard_rules; search.rule->reach; search.rule++)
-            apply_rule(checker, search, first_finding, &padding);
-    for (search.rule = &hazard_pipeline_rule; search.query.pipeline_rule < PIPELINE_RULES; search.query.pipeline_rule++)
-        apply_rule(checker, search, first_finding, &padding);
+    /* This goes first, so that a hazard which is found again without the doubt loses it. */
+    if (checker->limits.is_strict && hazard_step_merges_result(&vertex->step)) {
+        struct hazard_step reader = vertex->step;
+        reader.operands.items[0].is_read = true;
+        const char *doubt = "LLVM counts the part of the destination that stays as an input";
+        apply_rules(checker, (struct search){.query.consumer = &reader, .consumer = index, .doubt = doubt},
+                    first_finding, &padding);
+    }
+    apply_rules(checker, (struct search){.query.consumer = &vertex->step, .consumer = index}, first_finding, &padding);
     if (checker->limits.clause_break)
         check_clause(checker, index, &padding);
     vertex->padding = padding;

@@ -41,15 +41,19 @@ static bool overwrites_input(const struct hazard_step *writer, const struct haza
     return false;
 }
 
+/* What counts as a conflict. Each includes those before it. */
+enum scope { SCOPE_LOADS, SCOPE_HALF_LOADS, SCOPE_STORES };
+
 /* As hazard_clause_conflict. LLVM never parts an instruction from earlier ones that only store, so neither does this.
  */
-static size_t find_conflict(const struct hazard_step *const *clause, size_t count, bool counts_stores)
+static size_t find_conflict(const struct hazard_step *const *clause, size_t count, enum scope scope)
 {
-    bool follows_result = false, conflicts = counts_stores && stores(clause[0]);
+    bool follows_result = false, conflicts = scope == SCOPE_STORES && stores(clause[0]);
     for (size_t back = 0; back < count; back++) {
         const struct hazard_step *earliest = clause[back];
+        conflicts |= scope >= SCOPE_HALF_LOADS && hazard_step_merges_result(earliest);
         for (size_t i = 0; i <= back; i++)
-            if (counts_stores || (has_result(earliest) && has_result(clause[i])))
+            if (scope == SCOPE_STORES || (has_result(earliest) && has_result(clause[i])))
                 conflicts |= overwrites_input(earliest, clause[i]) || overwrites_input(clause[i], earliest);
         follows_result |= back > 0 && has_result(earliest);
         if (conflicts && follows_result)
@@ -61,7 +65,7 @@ static size_t find_conflict(const struct hazard_step *const *clause, size_t coun
 size_t hazard_clause_conflict(const struct hazard_limits *limits, const struct hazard_step *const *clause, size_t count,
                               struct hazard_need *need)
 {
-    size_t back = find_conflict(clause, count, false);
+    size_t back = find_conflict(clause, count, SCOPE_LOADS);
     *need = (struct hazard_need){"clause_overwrite", "a load overwrites an input of its clause, which XNACK may repeat",
                                  limits->clause_break, NULL};
     if (!limits->has_xnack_on)
@@ -70,7 +74,11 @@ size_t hazard_clause_conflict(const struct hazard_limits *limits, const struct h
         need->doubt = "LLVM does not always part instructions that are this far apart in a clause";
     if (back || !limits->is_strict)
         return back;
+    *need = (struct hazard_need){"clause_d16", "a d16 load shares a clause with another load, which XNACK may repeat",
+                                 limits->clause_break, "LLVM counts the half that a d16 load keeps as an input"};
+    if ((back = find_conflict(clause, count, SCOPE_HALF_LOADS)))
+        return back;
     *need = (struct hazard_need){"clause_store", "a store shares a clause with a load, which XNACK may repeat",
                                  limits->clause_break, "LLVM parts them in case they use the same address"};
-    return find_conflict(clause, count, true);
+    return find_conflict(clause, count, SCOPE_STORES);
 }

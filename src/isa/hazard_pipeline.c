@@ -25,6 +25,11 @@ static bool is_vector_memory(const struct hazard_step *step)
     return step->instruction->kind == CLASS_MEMORY;
 }
 
+static bool may_reach_scratch(const struct hazard_step *step)
+{
+    return hazard_step_is(step, "flat_") || hazard_step_is(step, "scratch_");
+}
+
 static bool is_memory_or_lds(const struct hazard_step *step)
 {
     return is_vector_memory(step) || step->instruction->kind == CLASS_SHARED;
@@ -78,9 +83,14 @@ static bool takes_carry(const struct hazard_step *step)
     return hazard_step_is(step, "v_cndmask") || hazard_step_is(step, "v_addc_") || hazard_step_is(step, "v_subb");
 }
 
+static bool is_load_to_lds(const struct hazard_step *step)
+{
+    return is_vector_memory(step) && (hazard_step_mentions(step, "_lds_") || has_modifier(step, " lds"));
+}
+
 static bool is_buffer_load_to_lds(const struct hazard_step *step)
 {
-    return hazard_step_is(step, "buffer_load") && has_modifier(step, " lds");
+    return is_load_to_lds(step) && hazard_step_is(step, "buffer_load");
 }
 
 static bool uses_m0_early(const struct hazard_step *step)
@@ -90,8 +100,7 @@ static bool uses_m0_early(const struct hazard_step *step)
            hazard_step_is(step, "ds_gws") || hazard_step_is(step, "v_interp") ||
            (is_valu(step) && has_modifier(step, "lds_direct")) ||
            (step->instruction->kind == CLASS_SHARED && has_modifier(step, " gds")) ||
-           (is_vector_memory(step) && !is_buffer_load_to_lds(step) &&
-            (hazard_step_mentions(step, "_lds_") || has_modifier(step, " lds")));
+           (is_load_to_lds(step) && !is_buffer_load_to_lds(step));
 }
 
 static bool accesses_hardware_register(const struct hazard_step *step)
@@ -134,9 +143,17 @@ static bool writes_exec(const struct hazard_step *producer, const struct hazard_
     return valu_writes(producer, (struct scalars){SCALAR_EXEC, 2});
 }
 
+static bool writes_scratch_base(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    (void)consumer;
+    return valu_writes(producer, (struct scalars){SCALAR_FLAT_SCRATCH, 2});
+}
+
 static bool writes_m0(const struct hazard_step *producer, const struct hazard_step *consumer)
 {
     (void)consumer;
+    if (hazard_step_is(producer, "s_set_gpr_idx_"))
+        return !hazard_step_is(producer, "s_set_gpr_idx_off");
     return producer->instruction->kind == CLASS_SCALAR &&
            hazard_step_writes_scalars(producer, (struct scalars){SCALAR_M0, 1});
 }
@@ -185,14 +202,11 @@ static bool shifts_result(const struct hazard_step *step)
 {
     if (has_modifier(step, "dst_sel:"))
         return !has_modifier(step, "dst_sel:DWORD");
-    if (hazard_step_mentions(step, "_mixhi_") ||
-        (hazard_step_is(step, "v_cvt_scale") && hazard_step_mentions(step, "_fp4_")))
-        return true;
     const char *list = strcasestr(step->instruction->operands, "op_sel:[");
     if (!list || hazard_step_is(step, "v_pk_") || hazard_step_is(step, "v_dot") || hazard_step_mentions(step, "_mix"))
         return false;
-    bool picks_byte = hazard_step_is(step, "v_cvt_") &&
-                      (hazard_step_mentions(step, "_fp8_f") || hazard_step_mentions(step, "_bf8_f"));
+    bool picks_byte = hazard_step_mentions(step, "_sr_fp8_") || hazard_step_mentions(step, "_sr_bf8_") ||
+                      hazard_step_mentions(step, "_pk_fp4_");
     size_t entry = 0, first = picks_byte ? 2 : step->operands.count - 1;
     for (; *list && *list != ']'; list++)
         if ((entry += *list == ',') >= first && *list == '1')
@@ -211,13 +225,25 @@ static bool shifts_destination(const struct hazard_step *producer, const struct 
 }
 
 /* LLVM keeps op_sel_hi of the first input in the bit that elsewhere shifts the result, and pads after both alike. That
- * entry is 1 by default in packed instructions, and 0 in mixed ones. */
+ * entry is 1 by default in packed instructions, and 0 in mixed ones; v_pk_fmac_f16 has none. LLVM also pads after every
+ * stochastic rounding to FP4, whichever byte it writes. */
+static bool packs_result(const struct hazard_step *step)
+{
+    if (hazard_step_is(step, "v_pk_") || hazard_step_is(step, "v_dot2_"))
+        return !hazard_step_is(step, "v_pk_fmac_") && !has_modifier(step, "op_sel_hi:[0");
+    return hazard_step_mentions(step, "_sr_pk_fp4_") ||
+           (hazard_step_mentions(step, "_mix") && has_modifier(step, "op_sel_hi:[1"));
+}
+
 static bool packs_operand(const struct hazard_step *producer, const struct hazard_step *consumer)
 {
-    return writes_any_operand(producer, consumer) &&
-           (hazard_step_is(producer, "v_pk_")
-                ? !has_modifier(producer, "op_sel_hi:[0")
-                : hazard_step_mentions(producer, "_mix") && has_modifier(producer, "op_sel_hi:[1"));
+    return writes_any_operand(producer, consumer) && packs_result(producer);
+}
+
+static bool delays_input(const struct hazard_step *producer, const struct hazard_step *consumer)
+{
+    return transcendental_writes_input(producer, consumer) || shifts_input(producer, consumer) ||
+           packs_operand(producer, consumer);
 }
 
 /* A VALU instruction never ends a path, so a producer that is one has an instruction after it. */
@@ -280,6 +306,9 @@ const struct pipeline_rule pipeline_rules[PIPELINE_RULES] = {
      PIPELINE_GUIDE_SGPR, is_vector_memory, writes_scalar_input},
     {"exec_then_memory", "a memory instruction starts before a VALU instruction has written EXEC", PIPELINE_ONLY_LLVM,
      is_vector_memory, writes_exec},
+    {"scratch_base_then_memory",
+     "a flat or scratch instruction starts before a VALU instruction has written FLAT_SCRATCH", PIPELINE_ONLY_LLVM,
+     may_reach_scratch, writes_scratch_base},
     {"sgpr_then_valu", "a VALU instruction reads an SGPR before another has written it", PIPELINE_GUIDE_SGPR,
      is_valu_or_mfma, writes_scalar_input},
     {"sgpr_then_carry", "a carry or lane mask is read right after a VALU instruction wrote it", PIPELINE_ONLY_LLVM,
@@ -314,6 +343,8 @@ const struct pipeline_rule pipeline_rules[PIPELINE_RULES] = {
      PIPELINE_ONLY_LLVM, is_valu_or_mfma, stores_destination_at_scalar_offset},
     {"packed_result", "a packed or mixed-precision result is used at once", PIPELINE_ONLY_LLVM, is_valu_or_mfma,
      packs_operand},
+    {"result_then_lds_load", "a load to LDS takes a transcendental, shifted or packed result as its address at once",
+     PIPELINE_ONLY_LLVM, is_load_to_lds, delays_input},
     {"f64_before_memory", "only an f64 MFMA lies between a VALU write and a memory instruction that reads it",
      PIPELINE_ONLY_LLVM, is_memory_or_lds, writes_input_before_f64_mfma},
     {"accvgpr_before_memory", "only an AGPR move lies between a VALU write and a memory instruction that reads it",

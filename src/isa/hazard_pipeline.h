@@ -17,6 +17,6 @@ struct pipeline_rule {
     bool (*depends)(const struct hazard_step *producer, const struct hazard_step *consumer);
 };
 
-enum { PIPELINE_RULES = 25 };
+enum { PIPELINE_RULES = 27 };
 
 extern const struct pipeline_rule pipeline_rules[PIPELINE_RULES];

@@ -26,9 +26,16 @@ static bool read_scalars(const char *word, size_t length, struct scalars *out)
     static const struct {
         const char *name;
         struct scalars registers;
-    } named[] = {{"vcc", {SCALAR_VCC, 2}},   {"vcc_lo", {SCALAR_VCC, 1}},   {"vcc_hi", {SCALAR_VCC + 1, 1}},
-                 {"exec", {SCALAR_EXEC, 2}}, {"exec_lo", {SCALAR_EXEC, 1}}, {"exec_hi", {SCALAR_EXEC + 1, 1}},
-                 {"m0", {SCALAR_M0, 1}}};
+    } named[] = {{"vcc", {SCALAR_VCC, 2}},
+                 {"vcc_lo", {SCALAR_VCC, 1}},
+                 {"vcc_hi", {SCALAR_VCC + 1, 1}},
+                 {"exec", {SCALAR_EXEC, 2}},
+                 {"exec_lo", {SCALAR_EXEC, 1}},
+                 {"exec_hi", {SCALAR_EXEC + 1, 1}},
+                 {"m0", {SCALAR_M0, 1}},
+                 {"flat_scratch", {SCALAR_FLAT_SCRATCH, 2}},
+                 {"flat_scratch_lo", {SCALAR_FLAT_SCRATCH, 1}},
+                 {"flat_scratch_hi", {SCALAR_FLAT_SCRATCH + 1, 1}}};
     for (size_t i = 0; i < COUNT_OF(named); i++)
         if (length == strlen(named[i].name) && strncasecmp(word, named[i].name, length) == 0)
             *out = named[i].registers;
@@ -53,7 +60,8 @@ static size_t count_results(const struct hazard_step *step)
 {
     const struct isa_instruction *instruction = step->instruction;
     if (instruction->kind == CLASS_SCALAR)
-        return !hazard_step_is(step, "s_cmp") && !hazard_step_is(step, "s_bitcmp");
+        return !hazard_step_is(step, "s_cmp") && !hazard_step_is(step, "s_bitcmp") &&
+               !hazard_step_is(step, "s_setvskip");
     if (instruction->kind != CLASS_VECTOR && instruction->kind != CLASS_MATRIX)
         return 0;
     bool has_carry = strstr(instruction->mnemonic, "_co_") || hazard_step_is(step, "v_div_scale") ||
@@ -124,4 +132,25 @@ bool hazard_step_is_transcendental(const struct hazard_step *step)
     static const char *const names[] = {"v_exp_", "v_log_", "v_rcp_",  "v_rsq_", "v_sqrt_",
                                         "v_sin_", "v_cos_", "v_tanh_", "v_s_"};
     return is_one_of(step, names, COUNT_OF(names));
+}
+
+bool hazard_step_merges_result(const struct hazard_step *step)
+{
+    static const char *const names[] = {"v_cvt_pk_fp8_",
+                                        "v_cvt_pk_bf8_",
+                                        "v_cvt_sr_",
+                                        "v_cvt_scalef32_f16_",
+                                        "v_cvt_scalef32_pk_fp8_",
+                                        "v_cvt_scalef32_pk_bf8_",
+                                        "v_cvt_scalef32_pk_fp4_",
+                                        "v_cvt_scalef32_sr_fp8_",
+                                        "v_cvt_scalef32_sr_bf8_",
+                                        "v_cvt_scalef32_sr_pk_fp4_",
+                                        "v_fma_mixlo_",
+                                        "v_fma_mixhi_",
+                                        "v_writelane_"};
+    if (step->instruction->kind == CLASS_VECTOR)
+        return is_one_of(step, names, COUNT_OF(names));
+    return step->operands.items[0].is_written && hazard_step_mentions(step, "_d16") &&
+           !hazard_step_mentions(step, "_format_");
 }

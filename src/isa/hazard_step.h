@@ -12,7 +12,14 @@ struct scalars {
     uint8_t first, count;
 };
 
-enum { SCALAR_VCC = 106, SCALAR_TTMP = 108, SCALAR_M0 = 124, SCALAR_EXEC = 126, SCALAR_LIMIT = 128 };
+enum {
+    SCALAR_FLAT_SCRATCH = 102,
+    SCALAR_VCC = 106,
+    SCALAR_TTMP = 108,
+    SCALAR_M0 = 124,
+    SCALAR_EXEC = 126,
+    SCALAR_LIMIT = 128
+};
 
 struct hazard_step {
     const struct isa_instruction *instruction;
@@ -32,6 +39,8 @@ bool hazard_step_writes_scalars(const struct hazard_step *step, struct scalars r
 bool hazard_step_is_scalar_memory(const struct hazard_step *step);
 /* exp, log, rcp, rsq, sqrt, sin and the like, which have a unit of their own. */
 bool hazard_step_is_transcendental(const struct hazard_step *step);
+/* It writes only some bits or lanes of its destination, so LLVM takes the destination for an input too. */
+bool hazard_step_merges_result(const struct hazard_step *step);
 
 static inline bool hazard_step_is(const struct hazard_step *step, const char *prefix)
 {

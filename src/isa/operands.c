@@ -69,8 +69,8 @@ static bool mentions(const char *mnemonic, const char *const *parts)
 
 static void assign_memory_roles(const struct isa_instruction *instruction, struct operand *first)
 {
-    static const char *const results[] = {"_load",   "_read",   "_rtn",    "permute", "_swizzle", "_consume",
-                                          "_append", "_sample", "_gather", "_get_",   NULL};
+    static const char *const results[] = {"_load",   "_read",   "_rtn",    "permute", "_swizzle",       "_consume",
+                                          "_append", "_sample", "_gather", "_get_",   "_ordered_count", NULL};
     const char *mnemonic = instruction->mnemonic, *operands = instruction->operands;
     bool goes_to_lds = strstr(mnemonic, "_load_lds") || has_word(operands, "lds");
     bool returns_old = strstr(mnemonic, "_atomic") &&

@@ -50,9 +50,27 @@ INSTRUCTIONS = [
     "$vgpr4 = V_FMA_MIX_F32 8, $vgpr1, 0, $vgpr2, 0, $vgpr3, 0, 0, 0" + V,
     "$vgpr4 = V_FMA_MIX_F32 0, $vgpr1, 8, $vgpr2, 0, $vgpr3, 0, 0, 0" + V,
     "$vgpr4 = DS_READ_B32_gfx9 $vgpr1, 0, 0" + V,
+    "$vgpr4 = DS_READ_U16_D16 $vgpr1, 0, 0, $vgpr4" + V,
+    "$vgpr4 = GLOBAL_LOAD_SHORT_D16_HI $vgpr0_vgpr1, 0, 0, $vgpr4" + V,
+    "$vgpr4 = V_FMA_MIXHI_F16 0, $vgpr1, 0, $vgpr2, 0, $vgpr3, 0, $vgpr4, 0, 0" + V,
+    "$vgpr4 = V_WRITELANE_B32 $sgpr20, 0, $vgpr4",
+    "$vgpr4 = V_DOT2_F32_F16 8, $vgpr1, 8, $vgpr2, 8, $vgpr4, 0, 0, 0, 0, 0" + V,
+    "S_SET_GPR_IDX_IDX $sgpr22, implicit-def $m0, implicit-def $mode, implicit $m0, implicit $mode",
 ]
+BEFORE_GFX942 = ["$flat_scr_lo = V_READFIRSTLANE_B32 $vgpr1" + V,
+                 "$vgpr9 = FLAT_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $flat_scr" + V]
+FROM_GFX942 = ["GLOBAL_LOAD_LDS_DWORD $vgpr4_vgpr5, 0, 0, implicit $m0" + V,
+               f"BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr4, {RESOURCE}, 0, 0, 0, 0, implicit $m0" + V,
+               "$vgpr9 = V_PK_FMAC_F16_e32 $vgpr1, $vgpr2" + V,
+               "$vgpr4 = V_CVT_PK_FP8_F32_e64 0, $vgpr1, 0, $vgpr2, $vgpr4, 0" + V]
+# With each byte or half of the result in turn.
+CONVERSIONS = [f"$vgpr4 = V_CVT_SCALEF32_{name}_e64 {high}, {source}, 0, $vgpr2, {low}, $vgpr3, $vgpr4, 0" + V
+               for name, source in [("PK_FP8_F32", "$vgpr1"), ("PK_FP4_F32", "$vgpr1"), ("SR_FP8_BF16", "$vgpr1"),
+                                    ("SR_PK_FP4_F32", "$vgpr0_vgpr1")]
+               for high, low in [(0, 0), (0, 4), (8, 0)]]
 ONLY_GFX908 = ["$vgpr9 = V_MOV_B32_e32 $lds_direct, implicit $m0" + V,
-               "$vgpr9 = V_INTERP_MOV_F32 0, 0, 0, implicit $m0" + V]
+               "$vgpr9 = V_INTERP_MOV_F32 0, 0, 0, implicit $m0" + V,
+               "$vgpr4 = DS_ORDERED_COUNT $vgpr1, 0, implicit $m0" + V]
 AGPR_MOVES = ["$vgpr30 = V_ACCVGPR_READ_B32_e64 $agpr0" + V, "$agpr0 = V_ACCVGPR_WRITE_B32_e64 0" + V]
 # To fill clauses with. The fields are registers.
 VECTOR_MEMORY = ["$vgpr{0} = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr{1}, 0, 0" + V,
@@ -60,13 +78,18 @@ VECTOR_MEMORY = ["$vgpr{0} = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr{1}, 0, 
                  f"$vgpr0_vgpr1 = BUFFER_LOAD_DWORDX2_OFFEN $vgpr{{1}}, {RESOURCE}, 0, 0, 0, 0" + V,
                  f"BUFFER_LOAD_DWORD_LDS_OFFEN $vgpr{{1}}, {RESOURCE}, 0, 0, 0, 0, implicit $m0" + V,
                  "GLOBAL_STORE_DWORD_SADDR $vgpr{0}, $vgpr{1}, $sgpr0_sgpr1, 0, 0" + V,
-                 "$vgpr{0} = GLOBAL_ATOMIC_ADD_SADDR_RTN $vgpr{1}, $vgpr4, $sgpr0_sgpr1, 0, 1" + V]
+                 "$vgpr{0} = GLOBAL_ATOMIC_ADD_SADDR_RTN $vgpr{1}, $vgpr4, $sgpr0_sgpr1, 0, 1" + V,
+                 "$vgpr{0} = GLOBAL_LOAD_SHORT_D16_SADDR $sgpr0_sgpr1, $vgpr{1}, 0, 0, $vgpr{0}" + V,
+                 f"$vgpr{{0}} = BUFFER_LOAD_UBYTE_D16_HI_OFFSET {RESOURCE}, 0, 0, 0, 0, $vgpr{{0}}" + V,
+                 f"$vgpr{{0}} = BUFFER_LOAD_FORMAT_D16_X_OFFSET {RESOURCE}, 0, 0, 0, 0" + V]
 SCALAR_MEMORY = ["$sgpr{0} = S_LOAD_DWORD_IMM $sgpr2_sgpr3, 0, 0",
                  "$sgpr{0} = S_LOAD_DWORD_SGPR $sgpr20_sgpr21, $sgpr{1}, 0",
                  f"$sgpr{{0}} = S_BUFFER_LOAD_DWORD_IMM {RESOURCE}, 0, 0", "$sgpr0_sgpr1 = S_MEMTIME",
                  "S_STORE_DWORD_IMM $sgpr{0}, $sgpr20_sgpr21, 0, 0", "S_DCACHE_INV"]
 LOADS = ["global_load_dword v2, v[0:1], off", "global_load_dword v0, v[4:5], off"]
 F64_MFMA = "$vgpr20_vgpr21 = V_MFMA_F64_4X4X4F64_vgprcd_e64 $vgpr22_vgpr23, $vgpr22_vgpr23, 0, 0, 0, 0" + V
+F64_RESULT = F64_MFMA.replace("$vgpr20_vgpr21", "$vgpr4_vgpr5")
+AGPR_READ = AGPR_MOVES[0].replace("$vgpr30", "$vgpr4")
 PERMLANE = "$vgpr4, $vgpr9 = V_PERMLANE32_SWAP_B32_e32 $vgpr4, $vgpr9" + V
 # gfx1250: the builtin, the types of A, B and D
 WMMAS = [("wmma_f32_16x16x32_f16(0, A, 0, B, 0, D, 0, 0)", "h16", "h16", "f8"),
@@ -148,10 +171,12 @@ class RulesTest(RafterTest):
     @needs_llvm
     def test_every_pair_needs_what_llc_inserts(self):
         for arch in ["gfx908", "gfx90a", "gfx942", "gfx950"]:
-            own = {"gfx908": ONLY_GFX908, "gfx950": [PERMLANE]}.get(arch, [])
+            own = {"gfx908": ONLY_GFX908 + BEFORE_GFX942, "gfx90a": BEFORE_GFX942, "gfx942": FROM_GFX942,
+                   "gfx950": [*FROM_GFX942, *CONVERSIONS, PERMLANE]}[arch]
             pairs = list(itertools.product(INSTRUCTIONS + own, repeat=2))
             pairs += itertools.product(INSTRUCTIONS[:1], AGPR_MOVES if arch == "gfx908" else [F64_MFMA],
                                        [*INSTRUCTIONS, "DS_WRITE_B32_gfx9 $vgpr4, $vgpr1, 0, 0" + V])
+            pairs += itertools.product([AGPR_READ if arch == "gfx908" else F64_RESULT], INSTRUCTIONS)
             listing = self.compile(arch, pairs, "-")
             padding = {name: sum(int(n) + 1 for n in re.findall(r"s_nop (\d+)", body))
                        for name, body in re.findall(r"^(k\d+):(.*?)s_endpgm", listing, re.S | re.M)}
@@ -220,13 +245,24 @@ class RulesTest(RafterTest):
                 self.assertEqual(self.lint(*lines, flags=["--strict"]), [row])
 
     def test_what_only_llvm_pads_is_left_to_strict(self):
-        for lines in [["v_cmp_eq_u32 vcc, 0, v1", "v_addc_co_u32 v2, vcc, 0, v2, vcc"],
+        for lines in [["v_rcp_f32 v1, v2", "buffer_load_dword v1, s[0:3], 0 offen lds"],
+                      ["v_rcp_f32 v1, v2", "v_cvt_pk_fp8_f32 v1, v3, v4"],
+                      ["v_fma_mixhi_f16 v1, v2, v3, v4 op_sel_hi:[1,0,0]", "v_mov_b32 v5, v1"],
+                      ['.amdgcn_target "amdgcn-amd-amdhsa--gfx942:xnack+"', LOADS[0],
+                       "global_load_short_d16 v3, v[0:1], off"],
+                      ["v_cmp_eq_u32 vcc, 0, v1", "v_addc_co_u32 v2, vcc, 0, v2, vcc"],
                       ["v_mov_b32 v3, 0", "v_add_f32 v2, v1, v3 row_shr:1"],
                       ["v_pk_add_f16 v1, v2, v3", "v_mov_b32 v4, v1"],
                       ["buffer_store_dwordx4 v[4:7], off, s[0:3], s8", "v_mov_b32 v7, 0"],
                       ["s_mov_b32 m0, s4", "buffer_load_dword v1, s[0:3], 0 offen lds"]]:
             self.assertEqual(self.lint(*lines, status=0), [])
             self.assertEqual([row["certainty"] for row in self.lint(*lines, flags=["--strict"])], ["possible"])
+
+    def test_a_certain_hazard_stays_so_where_llvm_sees_a_second(self):
+        lines = ["v_mfma_f64_4x4x4_4b_f64 v[4:5], v[0:1], v[0:1], 0", "global_load_short_d16 v4, v[0:1], off"]
+        for flags in ([], ["--strict"]):
+            [row] = self.lint(*lines, flags=flags)
+            self.assertEqual((row["rule"], row["certainty"]), ("load_write", "certain"))
 
     def test_repeats_are_shown_once_and_all_listed_in_csv(self):
         lines = [MFMA, STORE, STORE, "s_nop 7", MFMA, "s_nop 1", STORE, "v_exp_f32 v30, v31", "v_mov_b32 v32, v30"]
