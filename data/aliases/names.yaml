@@ -84,20 +84,39 @@ renamed:
   vL1D Cache Utilization: Utilization
   L2 Cache Utilization: Utilization
   Matrix Ops: MFMA
+  MFMA FLOPs (MXF8): MFMA FLOPs (F8) # one counter has both
 added:
   CU Utilization: units.busy
+  Dual-issue VALU Utilization: vector.dual_issue.busy
   Flat Read: address.flat.reads
   Flat Write: address.flat.writes
   Flat Atomic: address.flat.atomics
   Buffer Read: address.buffer.reads
   Buffer Write: address.buffer.writes
   Buffer Atomic: address.buffer.atomics
+  LDS Read: shared.read.instructions
+  LDS Write: shared.write.instructions
+  LDS Atomic: shared.atomic.instructions
+  VL1_L2 Read BW: l1.l2.reads.rate
+  VL1_L2 Write BW: l1.l2.writes.rate
+  VL1_L2 Atomic BW: l1.l2.atomics.rate
+  sL1D_L2 Read BW: scache.l2.reads.rate
   IL1_L2 Read BW: icache.l2.rate
   L2-Fabric Read BW: dram.read.rate
   L2-Fabric Write and Atomic BW: dram.write.rate
+  HBM Read BW: fabric.reads.local.rate
+  HBM Write BW: fabric.writes.local.rate
+  HBM Atomic BW: fabric.atomics.local.rate
+  xGMI Read BW: fabric.reads.peer.rate
+  xGMI Write BW: fabric.writes.peer.rate
+  xGMI Atomic BW: fabric.atomics.peer.rate
+  PCIe Read BW: fabric.reads.pcie.rate
+  PCIe Write BW: fabric.writes.pcie.rate
+  PCIe Atomic BW: fabric.atomics.pcie.rate
+  HBM Write and Atomic BW: fabric.writes.local.rate_with_atomics
 
 # For --ids RELEASE: how each release's tables differ from those of the one before, starting from 3.3. A row is added at
-# its table's end, or `before` another. `rows` replaces the whole table; an empty list leaves it without ids.
+# its table's end, or `before` another. `rows` replaces the whole table. A `caution` is shown as a warning.
 releases:
   - names: ["3.3"]
     changes: []
@@ -107,23 +126,33 @@ releases:
       - {table: 3.1, drop: VL1 Lat, only: [gfx940, gfx941, gfx942]}
       - {table: 11.2, add: Dual-issue VALU Utilization, before: VALU Co-Issue Efficiency}
   - names: ["3.11", latest]
-    caution: >-
-      the ids of 3.11 are partial. Tables 2.1, 3.1, 11.1 and 11.3 were pieced together from its changelog and single
-      files; all others keep the ids of 3.5, unchecked. Table 3.1 has no ids on gfx908 and gfx90a, and those four have
-      none on gfx950. Check the names of the rows, or give --ids the folder of your ROCm
     changes:
       - {table: 2.1, drop: VALU IOPs}
       - {table: 2.1, drop: Active CUs}
+      - {table: 2.1, add: MFMA FLOPs (MXF8), before: MFMA FLOPs (BF16), only: [gfx950]}
       - {table: 11.1, drop: VALU IOPs}
+      - {table: 11.1, add: MFMA FLOPs (MXF8), before: MFMA FLOPs (BF16), only: [gfx950]}
+      # From gfx940 to gfx942, two estimates of HBM bandwidth follow, for which rafter has no metric.
       - table: 3.1
-        only: [gfx940, gfx941, gfx942]
+        only: [gfx908, gfx90a, gfx940, gfx941, gfx942]
         rows: [Wavefront Occupancy, VGPR, SGPR, LDS Allocation, Scratch Allocation, Workgroups, Flat Read, Flat Write,
           Flat Atomic, Buffer Read, Buffer Write, Buffer Atomic, LDS Req, LDS Util, VL1 Hit, VL1 Coalesce,
           VL1_L2 Read BW, VL1_L2 Write BW, VL1_L2 Atomic BW, sL1D Rd, sL1D Hit, sL1D_L2 Read BW, IL1 Fetch, IL1 Hit,
-          IL1_L2 Read BW, L2 Hit, L2-Fabric Read BW, L2-Fabric Write and Atomic BW, Estimated HBM Read BW,
-          Estimated HBM Write and Atomic BW]
-      - {table: 3.1, rows: [], only: [gfx908, gfx90a, gfx950]}
-      # Some branches have a row for MXFP8 after FP8, and the changelog does not say whether 3.11 does.
-      - {table: 2.1, rows: [], only: [gfx950]}
-      - {table: 11.1, rows: [], only: [gfx950]}
-      - {table: 11.3, rows: [], only: [gfx950]}
+          IL1_L2 Read BW, L2 Hit, L2-Fabric Read BW, L2-Fabric Write and Atomic BW]
+      - table: 3.1
+        only: [gfx950]
+        rows: [Wavefront Occupancy, VGPR, SGPR, LDS Allocation, Scratch Allocation, Workgroups, Flat Read, Flat Write,
+          Flat Atomic, Buffer Read, Buffer Write, Buffer Atomic, LDS Req, LDS Util, LDS Read, LDS Write, LDS Atomic,
+          VL1 Hit, VL1 Coalesce, VL1_L2 Read BW, VL1_L2 Write BW, VL1_L2 Atomic BW, sL1D Rd, sL1D Hit, sL1D_L2 Read BW,
+          IL1 Fetch, IL1 Hit, IL1_L2 Read BW, L2 Hit, L2-Fabric Read BW, L2-Fabric Write and Atomic BW, HBM Read BW,
+          HBM Write BW, HBM Atomic BW, HBM Write and Atomic BW, xGMI Read BW, xGMI Write BW, xGMI Atomic BW,
+          PCIe Read BW, PCIe Write BW, PCIe Atomic BW]
+      - {table: 17.6, drop: HBM Read, only: [gfx950]}
+      - {table: 17.6, drop: Remote Read, only: [gfx950]}
+      - {table: 17.6, drop: HBM Write and Atomic, only: [gfx950]}
+      - {table: 17.6, drop: Remote Write and Atomic, only: [gfx950]}
+      - {table: 17.6, drop: Atomic - HBM, only: [gfx950]}
+      - only: [gfx908]
+        caution: >-
+          on gfx908, rocprof-compute's branches for 3.11 disagree on table 2.1. rafter keeps the nine rows that MI100
+          cannot measure, and one branch drops them. Check the names of the rows, or give --ids the folder of your ROCm

@@ -164,20 +164,30 @@ static const struct node *find_release(const char *name)
     return NULL;
 }
 
+/* One command may number the tables several times. */
+static void caution_once(const char *caution)
+{
+    static const char *shown;
+    if (caution != shown)
+        log_warning("%s", caution);
+    shown = caution;
+}
+
 static void follow_releases(struct renumbering *work, const char *arch, const struct node *last)
 {
-    static bool has_cautioned;
     for (size_t i = 0; i < work->old->row_count; i++)
         *ARRAY_PUSH(work->rows) = work->old->rows[i];
     for (const struct node *release = other_names("releases")->children; release <= last; release++) {
         const struct node *changes = node_get(release, "changes");
-        for (const struct node *change = changes->children; change < changes->children + changes->count; change++)
-            if (!node_get(change, "only") || node_lists(node_get(change, "only"), arch))
+        for (const struct node *change = changes->children; change < changes->children + changes->count; change++) {
+            if (node_get(change, "only") && !node_lists(node_get(change, "only"), arch))
+                continue;
+            if (node_get(change, "caution"))
+                caution_once(node_text(change, "caution", ""));
+            else
                 apply_change(work, change);
+        }
     }
-    if (node_get(last, "caution") && !has_cautioned)
-        log_warning("%s", node_text(last, "caution", ""));
-    has_cautioned = true;
 }
 
 static bool has_row_in(const struct alias *rows, size_t count, const char *group)

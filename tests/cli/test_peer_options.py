@@ -1,10 +1,11 @@
 """The names and options of rocprof-compute up to 3.11, and its metrics for RDNA 3.5."""
+import collections
 import json
 import statistics
 import unittest
 
-from amd_errors import read_csv
-from harness import DATA, SOURCE, RafterTest
+from amd_errors import Workload, read_csv
+from harness import DATA, SHARED, SOURCE, RafterTest, needs_shared
 
 DENSE = DATA / "amd" / "dense-gfx90a"
 # A table as a later release might have it: a row dropped, one renamed, one added, one that rafter lacks.
@@ -86,32 +87,67 @@ class Names(RafterTest):
         self.assertIn("--list-sets", self.rafter("profile", "--set", "lds", "--", "true", status=2).stderr)
 
     def test_ids_of_a_named_release(self):
-        """From a database that 3.5.0 wrote for an MI350, and from later releases' tables and sets of metrics."""
+        """From a database that 3.5.0 wrote for an MI350, and from 3.11's tables, sets and chart layouts."""
         for release, arch, expected in [
                 ("3.5", "gfx950", {"2.1.9": "units.active", "2.1.33": "units.busy", "11.2.3": "vector.busy",
-                                   "11.2.4": None, "11.2.5": "vector.dual_issue", "11.2.12": "scalar.memory_latency"}),
+                                   "11.2.4": "vector.dual_issue.busy", "11.2.5": "vector.dual_issue",
+                                   "11.2.12": "scalar.memory_latency"}),
                 ("latest", "gfx942", {"2.1.1": "flops.matrix.f8.rate", "2.1.15": "shared.theoretical.rate",
                                       "11.2.4": "issue.memory_busy", "17.1.0": "l2.busy",
                                       "11.1.1": "flops.matrix.f8.rate", "11.1.6": "ops.matrix.i8.rate", "11.1.7": None,
                                       "11.3.1": "ops", "3.1.1": "launch.registers", "3.1.6": "address.flat.reads",
-                                      "3.1.16": None, "3.1.25": "l2.hit", "3.1.27": "dram.write.rate", "3.1.30": None}),
-                ("latest", "gfx950", {"2.1.2": None, "3.1.1": None, "11.2.6": "issue.memory_busy"}),
-                ("3.11", "gfx90a", {"2.1.1": "flops.matrix.bf16.rate", "2.1.15": "shared.conflicts.per_access"})]:
+                                      "3.1.16": "l1.l2.reads.rate", "3.1.25": "l2.hit", "3.1.27": "dram.write.rate",
+                                      "3.1.28": None, "17.6.4": "fabric.reads.local"}),
+                ("latest", "gfx950", {"2.1.1": "flops.matrix.f8.rate", "2.1.2": "flops.matrix.f8.rate",
+                                      "2.1.3": "flops.matrix.bf16.rate", "2.1.8": "ops.matrix.i8.rate",
+                                      "2.1.17": "shared.theoretical.rate", "11.1.3": "flops.matrix.bf16.rate",
+                                      "11.1.8": "ops.matrix.i8.rate", "11.2.6": "issue.memory_busy",
+                                      "11.3.7": "flops.matrix.f4", "3.1.14": "shared.read.instructions",
+                                      "3.1.17": "l1.hit", "3.1.28": "l2.hit", "3.1.31": "fabric.reads.local.rate",
+                                      "3.1.35": "fabric.reads.peer.rate", "3.1.40": "fabric.atomics.pcie.rate",
+                                      "17.6.4": "fabric.reads.pcie.rate", "17.6.13": "fabric.atomics",
+                                      "17.6.17": None}),
+                ("latest", "gfx908", {"2.1.14": "shared.theoretical.rate", "3.1.9": "address.buffer.reads",
+                                      "3.1.23": "icache.hits.share", "3.1.26": "dram.read.rate", "3.1.28": None}),
+                ("3.11", "gfx90a", {"2.1.1": "flops.matrix.bf16.rate", "2.1.15": "shared.conflicts.per_access",
+                                    "3.1.13": "shared.busy", "3.1.19": "scache.requests", "3.1.25": "l2.hit"})]:
             keys = {id: row["key"] for row in self.csv("metrics", arch, "--ids", release) for id in row["ids"].split()}
             self.assertEqual({id: keys.get(id) for id in expected}, expected)
         self.assertEqual(self.csv("metrics", "gfx942", "--ids", "3.3"), self.csv("metrics", "gfx942"))
         done = self.rafter("analyze", DENSE, "-b", "2.1.1", "--ids", "latest", "--format", "csv")
         self.assertIn(",flops.matrix.bf16.rate,2.1.1,", done.stdout)
-        self.assertIn("all others keep the ids of 3.5", done.stderr)
+        self.assertNotIn("3.11", done.stderr)
+        self.assertIn("disagree on table 2.1", self.rafter("metrics", "gfx908", "--ids", "latest").stderr)
         self.assertIn("3.5, 3.11, latest", self.rafter("metrics", "gfx942", "--ids", "3.7", status=1).stderr)
 
-    def test_latest_differs_from_3_5_only_where_its_warning_says(self):
-        pieced = {"2.1", "3.1", "11.1", "11.3"}
-        for arch, without_ids in [("gfx908", {"3.1"}), ("gfx90a", {"3.1"}), ("gfx942", set()), ("gfx950", pieced)]:
-            old, new = ({(id.rpartition(".")[0], id, row["key"]) for row in self.csv("metrics", arch, "--ids", release)
-                         for id in row["ids"].split()} for release in ("3.5", "latest"))
-            self.assertLessEqual({row[0] for row in old ^ new}, pieced)
-            self.assertEqual({row[0] for row in old} - {row[0] for row in new}, without_ids)
+    def test_latest_numbers_every_table_without_gaps(self):
+        for arch in ["gfx908", "gfx90a", "gfx942", "gfx950"]:
+            old, new = ({id for row in self.csv("metrics", arch, "--ids", release) for id in row["ids"].split()
+                         if not id.startswith("18.")} for release in ("3.3", "latest"))
+            sizes = collections.Counter(id.rpartition(".")[0] for id in new)
+            self.assertEqual(set(sizes), {id.rpartition(".")[0] for id in old}, arch)
+            self.assertEqual(new, {f"{table}.{row}" for table, size in sizes.items() for row in range(size)}, arch)
+
+    @needs_shared
+    def test_rows_that_later_releases_added(self):
+        """By the formulas in their tables."""
+        folder = SHARED / "amd/workloads/dense-gfx950"
+        work = Workload(folder)
+
+        def total(*names):
+            return sum(dispatch(name) for dispatch in work.dispatches for name in names)
+        ns = sum(dispatch.ns for dispatch in work.dispatches)
+        expected = {
+            "3.1.19": 128 * total("TCP_TCC_READ_REQ_sum") / ns,
+            "3.1.20": 64 * total("TCP_TCC_WRITE_REQ_sum") / ns,
+            "3.1.21": 64 * total("TCP_TCC_ATOMIC_WITH_RET_REQ_sum", "TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum") / ns,
+            "3.1.24": 64 * total("SQC_TC_DATA_READ_REQ") / ns,
+            "3.1.34": 32 * total("TCC_EA0_WRREQ_WRITE_DRAM_32B_sum", "TCC_EA0_WRREQ_ATOMIC_DRAM_32B_sum") / ns,
+            "11.2.4": 100 * total("SQ_ACTIVE_INST_VALU2") / (total("GRBM_GUI_ACTIVE") / work.xcds * work.units)}
+        rows = self.csv("analyze", folder, "--combined", "--ids", "latest", "-b", *expected)
+        found = {row["id"]: float(row["value"]) for row in rows if row["column"] == "overall"}
+        for id, value in expected.items():
+            self.assert_close(found[id], value)
 
     def test_ids_of_another_release(self):
         folder = self.scratch / "rocm/libexec/rocprofiler-compute/rocprof_compute_soc/analysis_configs"

@@ -329,6 +329,12 @@ archs:
         about: Share of the vector unit's busy cycles in which it worked on two instructions.
         value: 100 * SQ_ACTIVE_INST_VALU2 / (SQ_ACTIVE_INST_VALU - SQ_ACTIVE_INST_VALU2)
         most: 100
+      vector.dual_issue.busy:
+        name: Busy with two instructions
+        unit: "%"
+        about: Share of all cycles in which the vector unit worked on two instructions.
+        value: 100 * SQ_ACTIVE_INST_VALU2 / unit_cycles
+        most: 100
       matrix.instructions.f4:
         name: FP6 and FP4 matrix instructions
         unit: instructions

@@ -162,6 +162,21 @@ metrics:
     about: Atomics passed on to L2, where they are carried out.
     value: TCP_TCC_ATOMIC_WITH_RET_REQ_sum + TCP_TCC_ATOMIC_WITHOUT_RET_REQ_sum
     normalize: true
+  l1.l2.reads.rate:
+    name: Read bandwidth from L2
+    unit: GB/s
+    about: Bytes of the lines fetched from L2, over time.
+    value: $l1_line_bytes * l1.l2.reads / time
+  l1.l2.writes.rate:
+    name: Write bandwidth to L2
+    unit: GB/s
+    about: Writes passed on to L2 at 64 bytes each, over time.
+    value: 64 * l1.l2.writes / time
+  l1.l2.atomics.rate:
+    name: Atomic bandwidth to L2
+    unit: GB/s
+    about: Atomics passed on to L2 at 64 bytes each, over time.
+    value: 64 * l1.l2.atomics / time
   l1.l2.read_latency:
     name: L2 read latency
     unit: cycles

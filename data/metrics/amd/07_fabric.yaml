@@ -274,6 +274,11 @@ archs:
         unit: GB/s
         about: Bytes of the atomics routed to local memory, over time.
         value: 32 * TCC_EA0_WRREQ_ATOMIC_DRAM_32B_sum / time
+      fabric.writes.local.rate_with_atomics:
+        name: Write and atomic bandwidth, local memory
+        unit: GB/s
+        about: Bytes of the writes and atomics routed to local memory, over time.
+        value: fabric.writes.local.rate + fabric.atomics.local.rate
       fabric.stall.read.peer:
         name: Reads stalled on Infinity Fabric links
         unit: "%"

@@ -197,6 +197,11 @@ metrics:
     about: Lines of scalar data fetched from L2.
     value: SQC_TC_DATA_READ_REQ
     normalize: true
+  scache.l2.reads.rate:
+    name: Read bandwidth from L2
+    unit: GB/s
+    about: Bytes of scalar data fetched from L2, over time.
+    value: 64 * scache.l2.reads / time
   scache.l2.writes:
     name: Writes to L2
     unit: requests

@@ -326,6 +326,10 @@ archs:
         about: Read requests that the scalar caches sent to GL1.
         value: first(SQC_TC_DATA_READ_REQ_sum, SQC_TC_DATA_READ_REQ)
         normalize: true
+      scache.l2.reads.rate:
+        name: Read bandwidth from GL1
+        about: The same as scache.l2.rate, since these caches only read.
+        value: scache.l2.rate
       scache.l2.rate:
         name: Bandwidth from GL1
         unit: GB/s
