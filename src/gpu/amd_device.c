@@ -278,7 +278,7 @@ static struct device make_device(struct check *check, const struct amd_evidence 
     const char *name = check->model ? check->model->key : of[SPEC_MODEL].word;
     if (strncasecmp(name, "MI", 2) == 0)
         name = arena_printf(&check->arena, "%sMI%s", PRODUCT_PREFIX, name + 2);
-    struct device device = device_make(arena, *name ? name : "AMD GPU", of[SPEC_ARCH].word);
+    struct device device = device_make(arena, *name ? name : AMD_DEVICE_UNNAMED, of[SPEC_ARCH].word);
     for (enum amd_spec spec = 0; (int)spec < SPEC_FIRST_WORD; spec++)
         if (amd_spec_names[spec].constant && of[spec].number > 0)
             device_set(arena, &device, amd_spec_names[spec].constant, of[spec].number, of[spec].origin);

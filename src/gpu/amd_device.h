@@ -5,6 +5,9 @@
 #include "gpu/amd_specs.h"
 #include "gpu/device.h"
 
+/* The name of a GPU whose source gives none. */
+#define AMD_DEVICE_UNNAMED "AMD GPU"
+
 /* What the counters show of the GPU. 0 where they show nothing. */
 struct amd_evidence {
     double channel_columns;   /* one more than the highest L2 channel recorded */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "code/matrix_census.h"
+#include "gpu/amd_device.h"
 #include "gpu/architecture.h"
 #include "metric/blocks.h"
 #include "metric/outputs.h"
@@ -69,7 +70,9 @@ static int prepare_model(struct analysis *analysis, uint32_t index, bool *matche
     double useful_flops = analysis->request.useful_flops > 0 ? analysis->request.useful_flops : NAN;
     model->device = device;
     model->vendor = vendor_of(recording, device);
-    if (!architecture_find(device->arch))
+    /* Its reader has said so, and how to name the GPU. */
+    bool is_unnamed = !*device->arch && strcmp(device->name, AMD_DEVICE_UNNAMED) == 0;
+    if (!architecture_find(device->arch) && !is_unnamed)
         analysis_warn(analysis, "the architecture of %s%s%s is not known, so it has no peaks",
                       *device->name ? device->name : "the GPU", *device->arch ? ", " : "",
                       *device->arch ? arena_printf(&analysis->arena, "%s,", device->arch) : "");

@@ -414,7 +414,9 @@ class RealFiles(ImportTest):
         kernel, warnings = first("mi350x-memory-clock", "dram.pin_rate")
         self.assert_close(kernel["metrics"]["dram.pin_rate"]["overall"], 128 * 32 * 1.9)
         self.assertIn("max_mclk is 2200, which is the shader clock", warnings)
-        kernel, _ = first("stats-only")
+        kernel, warnings = first("stats-only")
+        self.assertIn("does not say which GPU", warnings)
+        self.assertNotIn("is not known", warnings)
         self.assertEqual((kernel["dispatches"], kernel["total_ns"]), (3, 6e6))
 
     def test_2026_layout(self):
