@@ -203,7 +203,7 @@ class Bench:
         return [*results, report(sum(theirs.values()) > 0, "torch.profiler saw kernels")]
 
     def gpt2(self) -> list[bool]:
-        program = "gpt2_train.py", str(GPT2_STEPS)
+        program = "with_rests.py", str(WORKLOADS / "gpt2_train.py"), str(GPT2_STEPS)
         self.under_torch("gpt2-torch", str(self.folder / "gpt2.json"), *program)
         self.profile("gpt2", *program)
         return self.callers("gpt2", gpt2_flops())
