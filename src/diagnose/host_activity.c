@@ -40,6 +40,13 @@ static uint32_t most_sampled(const struct host_activity *host, int64_t from_ns, 
     return otherwise;
 }
 
+/* Compiling is known from samples of the stack, and the time from the last of them to the next call has none. */
+static bool is_still_compiling(const struct host_activity *host, const struct host_call *call)
+{
+    return call->kind == HOST_COMPILE && host->last_kind == HOST_COMPILE &&
+           (double)(call->start_ns - host->covered_ns) < run_limit("unsampled_ns");
+}
+
 static void add_time_before(struct host_activity *host, const struct host_call *call)
 {
     int64_t from_ns = host->covered_ns, to_ns = call->start_ns;
@@ -48,9 +55,9 @@ static void add_time_before(struct host_activity *host, const struct host_call *
         to_ns -= call->profiler_ns < to_ns - from_ns ? call->profiler_ns : to_ns - from_ns;
     if (from_ns != UNKNOWN && to_ns > from_ns) {
         bool is_long = to_ns - from_ns >= host->long_stretch_ns;
-        *ARRAY_PUSH(host->pieces) =
-            (struct host_piece){from_ns, to_ns, 0, is_long ? CAUSE_HOST : CAUSE_LAUNCH,
-                                is_long ? most_sampled(host, from_ns, to_ns, call->caller) : call->caller};
+        enum run_cause cause = is_still_compiling(host, call) ? CAUSE_COMPILE : is_long ? CAUSE_HOST : CAUSE_LAUNCH;
+        *ARRAY_PUSH(host->pieces) = (struct host_piece){
+            from_ns, to_ns, 0, cause, is_long ? most_sampled(host, from_ns, to_ns, call->caller) : call->caller};
     }
     if (to_ns < call->start_ns)
         *ARRAY_PUSH(host->pieces) = (struct host_piece){to_ns, call->start_ns, .cause = CAUSE_PROFILER};
@@ -82,6 +89,7 @@ static void add_call(struct host_activity *host, const struct host_call *call)
                             call->correlation, causes[call->kind], call->caller};
     host->covered_ns = end_ns;
     host->last_thread = call->thread;
+    host->last_kind = call->kind;
 }
 
 int host_activity_advance(struct host_activity *host, int64_t until_ns, struct error *err)

@@ -43,7 +43,7 @@ struct host_activity {
     bool *is_feeding, has_feeder; /* by thread: whether it has launched a kernel */
     ARRAY(struct host_call) samples;
     int64_t covered_ns, long_stretch_ns;
-    uint32_t last_thread;
+    uint32_t last_thread, last_kind; /* of the call that ends at covered_ns */
 };
 
 struct host_activity host_activity_open(const struct stretch *stretch);

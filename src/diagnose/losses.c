@@ -183,20 +183,22 @@ static enum run_cause cause_of_call(const struct follower *follower, const struc
 }
 
 /* Gives the pieces up to that time their final cause, and returns where they end. The short time between two
- * synchronisations with no launch between them would go with them, as in a loop of .item() calls. */
+ * synchronisations or two allocations, with no other call between, would go with them, as in a loop of .item(). */
 static size_t settle_causes(struct follower *follower, const struct placed_work *work, int64_t until_ns)
 {
     struct host_piece *pieces = follower->host.pieces.items;
-    size_t end = follower->next_piece, after_sync = follower->follows_sync ? end : SIZE_MAX;
-    for (; end < follower->host.pieces.count && pieces[end].end_ns <= until_ns; end++) {
+    enum run_cause before = follower->follows_sync ? CAUSE_SYNC : CAUSE_LAUNCH;
+    size_t end = follower->next_piece;
+    for (size_t after_call = end; end < follower->host.pieces.count && pieces[end].end_ns <= until_ns; end++) {
         if (launched(&pieces[end], work))
             pieces[end].cause = cause_of_call(follower, &pieces[end], work);
-        if (pieces[end].cause == CAUSE_SYNC) {
-            for (size_t i = after_sync; i < end; i++)
-                pieces[i].cause = pieces[i].cause == CAUSE_LAUNCH ? CAUSE_SYNC : pieces[i].cause;
-            after_sync = end + 1;
-        } else if (pieces[end].correlation) {
-            after_sync = SIZE_MAX;
+        enum run_cause cause = pieces[end].cause;
+        bool is_joined = cause == CAUSE_SYNC || cause == CAUSE_ALLOCATION;
+        for (size_t i = after_call; is_joined && cause == before && i < end; i++)
+            pieces[i].cause = pieces[i].cause == CAUSE_LAUNCH ? cause : pieces[i].cause;
+        if (is_joined || pieces[end].correlation) {
+            before = cause;
+            after_call = end + 1;
         }
     }
     return end;

@@ -24,6 +24,7 @@ struct rounds {
     size_t equal_rounds, equal_launches, first_equal; /* of the rounds that equal a neighbour */
     double ns_at_start, last_ns, equal_ns;            /* of kernel time */
     size_t launches;
+    size_t parts, last_part; /* how many stretches between waits it ran in, and the last one's number plus 1 */
 };
 
 struct search {
@@ -94,7 +95,9 @@ static void start_round(const struct search *search, struct rounds *rounds, cons
                               search->kernel_ns,
                               round_ns,
                               rounds->equal_ns + added_ns,
-                              rounds->launches};
+                              rounds->launches,
+                              rounds->parts,
+                              rounds->last_part};
 }
 
 static int measure_rounds(void *context, const struct placed_work *work, struct error *err)
@@ -117,7 +120,11 @@ static int measure_rounds(void *context, const struct placed_work *work, struct 
     search->previous = work->kernel;
     search->sum += scramble(work->kernel);
     search->launches++;
-    search->by_kernel[work->kernel].launches++;
+    struct rounds *kernel = &search->by_kernel[work->kernel];
+    size_t part = search->by_kernel[search->wait].starts + 1;
+    kernel->launches++;
+    kernel->parts += kernel->last_part != part;
+    kernel->last_part = part;
     search->kernel_ns += (double)(work->end_ns - work->start_ns);
     return 0;
 }
@@ -127,6 +134,16 @@ static size_t round_length(const struct rounds *rounds)
     return (rounds->equal_launches + rounds->equal_rounds / 2) / rounds->equal_rounds;
 }
 
+/* The launches of the kernels that run in nine tenths of the equally long stretches between waits. */
+static size_t count_regular_launches(const struct search *search)
+{
+    const struct rounds *waits = &search->by_kernel[search->wait];
+    size_t regular = 0;
+    for (const struct rounds *kernel = search->by_kernel; kernel < waits; kernel++)
+        regular += 10 * kernel->parts >= 9 * waits->equal_rounds ? kernel->launches : 0;
+    return regular;
+}
+
 /* Whether the longest round is only a few steps that differ in some kernels: waits cut it into equal parts, and nine
  * tenths of the launches are of kernels that run in every part. */
 static bool is_several_steps(const struct search *search, const struct rounds *longest)
@@ -134,11 +151,9 @@ static bool is_several_steps(const struct search *search, const struct rounds *l
     const struct rounds *waits = &search->by_kernel[search->wait];
     if (10 * waits->equal_launches < 9 * longest->equal_launches || waits->starts > STEP_LIMIT)
         return false;
-    size_t part = search->part, regular = 0;
-    for (const struct rounds *kernel = search->by_kernel; kernel < waits; kernel++)
-        regular += 10 * kernel->starts >= 9 * waits->equal_rounds ? kernel->launches : 0;
+    size_t part = search->part;
     return part < search->length && search->length <= MOST_VARIANTS * part && search->length % part == 0 &&
-           10 * regular >= 9 * search->launches;
+           10 * count_regular_launches(search) >= 9 * search->launches;
 }
 
 /* Among kernels with rounds of one length, the first to run is nearest to the start of the step. A kernel goes
@@ -151,6 +166,9 @@ static void choose_kernel(struct search *search)
         if (rounds->equal_rounds < LEAST_ROUNDS || rounds->starts > STEP_LIMIT ||
             LEAST_SHARE_DIVISOR * rounds->equal_launches < search->launches ||
             LEAST_TIME_DIVISOR * rounds->equal_ns < search->kernel_ns)
+            continue;
+        /* Benchmarks of different kernels, each launched as often and then waited for, are no steps. */
+        if (kernel == search->wait && 2 * count_regular_launches(search) < rounds->equal_launches)
             continue;
         if (!best || round_length(rounds) > search->length ||
             (round_length(rounds) == search->length && kernel != search->wait &&

@@ -138,6 +138,15 @@ class Steps(StepsTest):
             self.assertEqual(steps["launches"], launches)
             self.assertAlmostEqual(steps["median_ns"], launches * 75e3, delta=10e3)
 
+    def test_equally_long_benchmarks_of_different_kernels_are_no_steps(self):
+        for names, count in ("abcdef", None), ("aaaaaa", 5):
+            program = Program()
+            for name in names:
+                for _ in range(40):
+                    program.launch(name, 100)
+                program.sync()
+            self.assertEqual(self.run_of(program).get("steps", {}).get("count"), count)
+
     def test_steps_that_differ_in_a_few_kernels_are_not_joined(self):
         """Two halves that differ in most of their kernels are one step, though each ends in a wait."""
         for varied, launches in (1, 20), (15, 40):
@@ -280,6 +289,19 @@ class Causes(StepsTest):
         self.assertEqual((finding["id"], finding["where"]["line"], others), ("sync", 80, []))
         self.assert_close(finding["predicted_ns"], step_ns(), 0.1)
         self.assertIn("synchronises 201 times", finding["text"])
+
+    def test_the_time_between_calls_of_one_cause_goes_with_them(self):
+        for cause, name, calls, call_us, between_us in (("allocation", "cudaMalloc", 50, 100, 100),
+                                                        ("compile", "cuModuleLoadData", 2, 9000, 3000)):
+            def repeat(program, _):
+                for _ in range(calls - 1):
+                    program.call(name, call_us)
+                    program.work(between_us)
+                program.call(name, call_us)
+            with self.subTest(cause):
+                finding = self.run_of(training(before_step=repeat))["verdict"]["findings"][0]
+                self.assertEqual(finding["id"], cause)
+                self.assert_close(finding["predicted_ns"], step_ns(), 0.05)
 
     def test_the_report_has_the_verdict(self):
         self.rafter("report", training("input").save(self.scratch / "trace.json"), "-o", "page.html")
