@@ -19,6 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BOUND_POINTS = 5
+STALLS = "group:smsp__pcsamp_warp_stall_reasons"
 
 
 @dataclass
@@ -46,7 +47,7 @@ def ncu_pages(ncu: str, report: Path) -> dict[str, Page]:
         if row[0] == "Kernel Name":
             kernel = row[1]
         elif row[0] == "Address":
-            column = next(i for i, title in enumerate(row) if title.startswith("Warp Stall Sampling (All"))
+            column = row.index(STALLS)
         elif row[0].startswith("0x"):
             pages[kernel].samples[int(row[0], 16) - starts.setdefault(kernel, int(row[0], 16))] = float(row[column])
     for row in filter(None, rows("cuda,sass")):
@@ -96,10 +97,12 @@ def record(args: argparse.Namespace) -> None:
     suite = [sys.executable, ROOT / "examples/faults/suite.py", "--library", args.library]
     subprocess.run([args.rafter, "profile", "--no-roof", "--force", "-o", args.folder / "suite.rafter",
                     "--", *suite, "8"], check=True)
-    # The second launch of each kernel, with no flushing of caches and no locking of clocks.
-    subprocess.run([args.ncu, "--force-overwrite", "-o", args.folder / "suite", "--section", "SourceCounters",
+    # The second launch of each kernel, in as few passes as can be, with no flushing of caches and no locking of
+    # clocks. A faulty kernel and its twin differ only in their mangled names.
+    subprocess.run([args.ncu, "--force-overwrite", "-o", args.folder / "suite", "--kernel-name-base", "mangled",
+                    "--metrics", f"smsp__pcsamp_sample_buffer,{STALLS}",
                     "--cache-control", "none", "--clock-control", "none",
-                    "--kernel-id", "::regex:^(?!fill_randomly).*:2", *suite, "0.001"],
+                    "--kernel-id", "::regex:^(?!.*fill_randomly).*:2", *suite, "0.001"],
                    check=True, stdout=subprocess.DEVNULL)
 
 

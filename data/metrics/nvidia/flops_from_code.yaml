@@ -10,14 +10,19 @@ terms:
   predicates_off:
     about: The part of a predicated instruction's lanes that are off.
     value: known(lanes_predicated_off / predicated_share, 0)
+  lanes_after_branches:
+    about: The part of a warp's lanes that branches leave active.
+    value: lanes.enabled / 100 / (1 - lanes_predicated_off)
   working_lanes:
-    about: The part of a warp's lanes that branches leave active. It is taken to be the same for every instruction.
-    value: known(lanes.enabled / 100 / (1 - lanes_predicated_off), 1)
+    about: >-
+      The same for the arithmetic. Most kernels have a few steps that only some lanes take, as at the end of a
+      reduction, so it counts only below 85 %.
+    value: known(if(lanes_after_branches < 0.85, lanes_after_branches, 1), 1)
   verdict.trusts_vector_flops:
     about: >-
       Branches may take most of the lanes from just the arithmetic. So unless threads were counted, a verdict gives a
       rate only when branches are known to leave nearly all lanes active.
-    value: known(1 + 0 * first(ffma, dfma, hfma), 0 * lanes.enabled + (working_lanes >= 0.85), 0)
+    value: known(1 + 0 * first(ffma, dfma, hfma), lanes_after_branches >= 0.85, 0)
   vector_f64_from_code:
     estimate: from the instruction mix in PC samples, which count warps and not threads
     value: executions_per_sample * (pc__ops.f64 - predicates_off * pc__ops.predicated_f64) * working_lanes
