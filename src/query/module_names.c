@@ -128,21 +128,28 @@ static uint32_t add_folded(struct names *names, const struct lists *all, const c
     return name;
 }
 
-/* A training step's loss and optimizer are in no nn.Module, but are parts of the step all the same. They are named
- * by the outermost frame that PyTorch's functional layers or its optimizers have in the stack. */
-static uint32_t add_function(struct names *names, const struct recording *recording, int64_t stack)
+/* A training step's loss and optimizer are in no nn.Module, but are parts of the step all the same. By location, this
+ * gives the outermost function of PyTorch's functional layers or optimizers in its stack, or NULL. */
+static const char **find_functions(const struct recording *recording)
 {
-    const char *function = NULL;
-    for (; stack != UNKNOWN; stack = recording->locations.items[stack].caller) {
-        const struct location *location = &recording->locations.items[stack];
+    const char **found = memory_alloc(recording->locations.count, sizeof *found);
+    for (size_t i = 0; i < recording->locations.count; i++) {
+        const struct location *location = &recording->locations.items[i];
         const char *path = location->file != UNKNOWN ? recording->source_files.items[location->file].path : "";
-        if (strstr(path, "torch/optim/"))
-            function = "optimizer";
+        if (location->caller != UNKNOWN && found[location->caller])
+            found[i] = found[location->caller];
+        else if (strstr(path, "torch/optim/"))
+            found[i] = "optimizer";
         else if (text_ends_with(path, "torch/nn/functional.py"))
-            function = location->function;
+            found[i] = location->function;
     }
-    char *text = function ? memory_printf("(%s)", function) : NULL;
-    uint32_t name = names_add(names, text ? text : "");
+    return found;
+}
+
+static uint32_t add_function(struct names *names, const char *function)
+{
+    char *text = memory_printf("(%s)", function);
+    uint32_t name = names_add(names, text);
     free(text);
     return name;
 }
@@ -156,11 +163,14 @@ void module_names_fold(const struct recording *recording, struct names *names, u
         note_caller(&all, labels[caller->module], caller->flags & CALLER_BACKWARD ? "" : labels[caller->operator_name]);
     }
     mark_repeats(&all);
+    const char **functions = find_functions(recording);
     for (uint32_t i = 0; i < recording->callers.count; i++) {
         const struct caller *caller = recording_caller(recording, i);
-        name_of[i] = *labels[caller->module] ? add_folded(names, &all, labels[caller->module])
-                                             : add_function(names, recording, caller->stack);
+        const char *path = labels[caller->module];
+        const char *function = !*path && caller->stack != UNKNOWN ? functions[caller->stack] : NULL;
+        name_of[i] = function ? add_function(names, function) : add_folded(names, &all, path);
     }
+    free(functions);
     names_free(&all.list_paths);
     names_free(&all.member_paths);
     names_free(&all.traits_of_members);
