@@ -4,7 +4,7 @@ limits:
   slow_step_factor: 1.5     # a steady step that takes this many times the median is named
   other_loop_factor: 3      # unmarked steps of two runs whose launches differ this much may not be the same loop
   long_stretch_ns: 300000   # a thread that makes no call for this long is doing work of its own, not launching
-  unsampled_ns: 5000000     # between two signs of compiling, a shorter time is compiling too
+  unsampled_ns: 5000000     # the longest time between compiling and loading the code that counts as compiling
   latency_ns: 10000         # a GPU may take this long to start work that is already queued
   read_back_ns: 100000      # a shorter copy to the host fetches a result: the wait is the cost, not the bytes
   least_gain: 1.1           # a smaller gain is no finding

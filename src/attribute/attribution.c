@@ -399,14 +399,22 @@ static void share_samples(struct attribution *self, int64_t until_ns)
 }
 
 /* The error of dividing a sample evens out over many launches, but not over two or three. If one of those had its
- * samples to itself, as a warm-up often has, its counts are better than the mean, and it stands for the others. */
-static bool has_better_twin(struct work_class *class, const struct work *work)
+ * samples to itself, as a warm-up often has, its rates are the better estimate for the others. Gives whether this
+ * launch took them. */
+static bool take_lone_rates(struct work_class *class, size_t width, struct work *work)
 {
     double duration_ns = work->dispatch.duration_ns;
-    if (work->mixed_ns == 0 && work->sampled_ns >= whole_share * duration_ns)
-        class->alone_ns = duration_ns;
-    return work->mixed_ns > (1 - whole_share) * duration_ns && class->alone_ns > 0 &&
-           same_duration(class->alone_ns, duration_ns);
+    bool is_alone = work->mixed_ns == 0 && work->sampled_ns >= whole_share * duration_ns;
+    bool takes = work->mixed_ns > (1 - whole_share) * duration_ns && class->lone_ns > 0 &&
+                 same_duration(class->lone_ns, duration_ns);
+    for (size_t c = 0; c < width; c++) {
+        if (is_alone)
+            class->lone_rates[c] = (float)(work->counts[c] / work->sampled_ns);
+        else if (takes)
+            work->counts[c] = class->lone_rates[c] * work->sampled_ns;
+    }
+    class->lone_ns = is_alone ? duration_ns : class->lone_ns;
+    return takes;
 }
 
 static void release(struct attribution *self, struct work *work)
@@ -415,8 +423,9 @@ static void release(struct attribution *self, struct work *work)
     const struct fit *fit = fit_of(self, work->set);
     double share = work->sampled_ns / dispatch->duration_ns;
     bool repeats = self->basic.classes.items[work->class_index].launches >= LEAST_REPEATS;
-    bool is_sampled = work->counts && share >= least_sampled_share &&
-                      (repeats || !has_better_twin(&fit->classes.items[work->class_index], work));
+    bool is_sampled = work->counts && share >= least_sampled_share;
+    if (is_sampled && !repeats && take_lone_rates(&fit->classes.items[work->class_index], fit->layout.width, work))
+        dispatch->flags |= DISPATCH_BLURRED;
     for (size_t c = 0; is_sampled && c < fit->layout.width; c++)
         work->counts[c] = round(work->counts[c] / share);
     /* A kernel that fills only a little of each sample gets an unreliable clock from the fit. */

@@ -20,7 +20,8 @@ struct work_class {
     struct evidence evidence;
     double rates[SAMPLE_WIDTH_LIMIT]; /* per ns */
     size_t launches, fine_launches;
-    double alone_ns; /* the duration of a launch whose samples covered no other work, or 0 */
+    double lone_ns; /* the duration of a launch whose samples covered no other work, or 0 */
+    float lone_rates[SAMPLE_WIDTH_LIMIT];
 };
 
 /* The time that one launch or copy, or idleness, had in one sample. */

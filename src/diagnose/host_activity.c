@@ -40,11 +40,12 @@ static uint32_t most_sampled(const struct host_activity *host, int64_t from_ns, 
     return otherwise;
 }
 
-/* Compiling is known from samples of the stack, and the time from the last of them to the next call has none. */
+/* A compiler in Python is known from samples of the stack. The time from the last of them until its code is loaded has
+ * none, and is short beside the compiling. */
 static bool is_still_compiling(const struct host_activity *host, const struct host_call *call)
 {
-    return call->kind == HOST_COMPILE && host->last_kind == HOST_COMPILE &&
-           (double)(call->start_ns - host->covered_ns) < run_limit("unsampled_ns");
+    int64_t gap_ns = call->start_ns - host->covered_ns;
+    return call->kind == HOST_COMPILE && 4 * gap_ns < host->compiling_ns && (double)gap_ns < run_limit("unsampled_ns");
 }
 
 static void add_time_before(struct host_activity *host, const struct host_call *call)
@@ -57,7 +58,7 @@ static void add_time_before(struct host_activity *host, const struct host_call *
         bool is_long = to_ns - from_ns >= host->long_stretch_ns;
         enum run_cause cause = is_still_compiling(host, call) ? CAUSE_COMPILE : is_long ? CAUSE_HOST : CAUSE_LAUNCH;
         *ARRAY_PUSH(host->pieces) = (struct host_piece){
-            from_ns, to_ns, 0, cause, is_long ? most_sampled(host, from_ns, to_ns, call->caller) : call->caller};
+            from_ns, to_ns, 0, cause, is_long ? most_sampled(host, from_ns, to_ns, call->caller) : call->caller, false};
     }
     if (to_ns < call->start_ns)
         *ARRAY_PUSH(host->pieces) = (struct host_piece){to_ns, call->start_ns, .cause = CAUSE_PROFILER};
@@ -85,11 +86,15 @@ static void add_call(struct host_activity *host, const struct host_call *call)
     if (end_ns <= host->covered_ns)
         return;
     *ARRAY_PUSH(host->pieces) =
-        (struct host_piece){call->start_ns > host->covered_ns ? call->start_ns : host->covered_ns, end_ns,
-                            call->correlation, causes[call->kind], call->caller};
+        (struct host_piece){call->start_ns > host->covered_ns ? call->start_ns : host->covered_ns,
+                            end_ns,
+                            call->correlation,
+                            causes[call->kind],
+                            call->caller,
+                            true};
     host->covered_ns = end_ns;
     host->last_thread = call->thread;
-    host->last_kind = call->kind;
+    host->compiling_ns = call->kind == HOST_COMPILE ? host->compiling_ns + call->duration_ns : 0;
 }
 
 int host_activity_advance(struct host_activity *host, int64_t until_ns, struct error *err)

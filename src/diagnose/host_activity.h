@@ -28,6 +28,7 @@ struct host_piece {
     int64_t correlation; /* of a call */
     enum run_cause cause;
     uint32_t caller;
+    bool is_call;
 };
 
 struct launch_call {
@@ -43,7 +44,8 @@ struct host_activity {
     bool *is_feeding, has_feeder; /* by thread: whether it has launched a kernel */
     ARRAY(struct host_call) samples;
     int64_t covered_ns, long_stretch_ns;
-    uint32_t last_thread, last_kind; /* of the call that ends at covered_ns */
+    int64_t compiling_ns; /* of the calls up to covered_ns that compiled, with no other between them */
+    uint32_t last_thread;
 };
 
 struct host_activity host_activity_open(const struct stretch *stretch);

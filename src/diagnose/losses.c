@@ -33,7 +33,7 @@ struct follower {
      * was, and the GPU pending_ns[cause] ahead. */
     double lead_ns[RUN_CAUSE_COUNT], pending_ns[RUN_CAUSE_COUNT];
     uint32_t leading_sync, last_sync; /* callers */
-    bool follows_sync;
+    bool follows_sync, has_queued;    /* no kernel, and some work, since the last wait */
 };
 
 struct losses losses_make(const struct recording *recording, struct arena *arena)
@@ -156,8 +156,12 @@ static void replay_piece(struct follower *follower, const struct host_piece *pie
     follower->lead_ns[CAUSE_SYNC] = sync_lead_ns + ns;
     follower->leading_sync = ns >= sync_lead_ns ? piece->caller : follower->leading_sync;
     follower->last_sync = piece->caller;
-    /* A copy that fetches a result and the wait that follows it are one synchronisation. */
-    follower->judged->syncs += follower->is_judged && (!follower->follows_sync || launched(piece, work));
+    /* Waits with nothing queued between them count once. A copy that fetches a result need not wait for it. */
+    follower->has_queued |= launched(piece, work);
+    if (piece->is_call && follower->has_queued && !(launched(piece, work) && piece->end_ns < work->end_ns)) {
+        follower->judged->syncs += follower->is_judged;
+        follower->has_queued = false;
+    }
     follower->follows_sync = true;
     keep_pending(follower);
 }
@@ -182,24 +186,25 @@ static enum run_cause cause_of_call(const struct follower *follower, const struc
                                            : CAUSE_COMPILE; /* CUDA loads a kernel at its first launch */
 }
 
-/* Gives the pieces up to that time their final cause, and returns where they end. The short time between two
- * synchronisations or two allocations, with no other call between, would go with them, as in a loop of .item(). */
+/* Gives the pieces up to that time their final cause, and returns where they end. In a loop of .item() or of
+ * allocations, a pause about as short as the calls is the cost of making them, and would go with them. */
 static size_t settle_causes(struct follower *follower, const struct placed_work *work, int64_t until_ns)
 {
     struct host_piece *pieces = follower->host.pieces.items;
     enum run_cause before = follower->follows_sync ? CAUSE_SYNC : CAUSE_LAUNCH;
     size_t end = follower->next_piece;
     for (size_t after_call = end; end < follower->host.pieces.count && pieces[end].end_ns <= until_ns; end++) {
-        if (launched(&pieces[end], work))
-            pieces[end].cause = cause_of_call(follower, &pieces[end], work);
-        enum run_cause cause = pieces[end].cause;
-        bool is_joined = cause == CAUSE_SYNC || cause == CAUSE_ALLOCATION;
-        for (size_t i = after_call; is_joined && cause == before && i < end; i++)
-            pieces[i].cause = pieces[i].cause == CAUSE_LAUNCH ? cause : pieces[i].cause;
-        if (is_joined || pieces[end].correlation) {
-            before = cause;
-            after_call = end + 1;
-        }
+        struct host_piece *call = &pieces[end];
+        if (!call->is_call)
+            continue;
+        if (launched(call, work))
+            call->cause = cause_of_call(follower, call, work);
+        bool repeats = call->cause == before && (before == CAUSE_SYNC || before == CAUSE_ALLOCATION);
+        for (struct host_piece *pause = &pieces[after_call]; repeats && pause < call; pause++)
+            if (pause->cause == CAUSE_LAUNCH && pause->end_ns - pause->start_ns <= 2 * (call->end_ns - call->start_ns))
+                pause->cause = before;
+        before = call->cause;
+        after_call = end + 1;
     }
     return end;
 }
@@ -354,6 +359,7 @@ static void start_work(struct follower *follower, const struct placed_work *work
         return;
     follower->has_run[work->kernel] = true;
     follower->follows_sync = false;
+    follower->has_queued = true;
     if (follower->is_judged)
         count_kernel(follower, work);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "attribute/host_kinds.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -129,7 +130,8 @@ static uint32_t add_folded(struct names *names, const struct lists *all, const c
 }
 
 /* A training step's loss and optimizer are in no nn.Module, but are parts of the step all the same. By location, this
- * gives the outermost function of PyTorch's functional layers or optimizers in its stack, or NULL. */
+ * gives the outermost function of PyTorch's functional layers or optimizers in its stack, or NULL. The user's own
+ * code inside those, such as an optimizer's closure, is not theirs. */
 static const char **find_functions(const struct recording *recording)
 {
     const char **found = memory_alloc(recording->locations.count, sizeof *found);
@@ -137,7 +139,7 @@ static const char **find_functions(const struct recording *recording)
         const struct location *location = &recording->locations.items[i];
         const char *path = location->file != UNKNOWN ? recording->source_files.items[location->file].path : "";
         if (location->caller != UNKNOWN && found[location->caller])
-            found[i] = found[location->caller];
+            found[i] = host_path_is_users(path) ? NULL : found[location->caller];
         else if (strstr(path, "torch/optim/"))
             found[i] = "optimizer";
         else if (text_ends_with(path, "torch/nn/functional.py"))

@@ -167,9 +167,6 @@ static void choose_kernel(struct search *search)
             LEAST_SHARE_DIVISOR * rounds->equal_launches < search->launches ||
             LEAST_TIME_DIVISOR * rounds->equal_ns < search->kernel_ns)
             continue;
-        /* Benchmarks of different kernels, each launched as often and then waited for, are no steps. */
-        if (kernel == search->wait && 2 * count_regular_launches(search) < rounds->equal_launches)
-            continue;
         if (!best || round_length(rounds) > search->length ||
             (round_length(rounds) == search->length && kernel != search->wait &&
              rounds->first_equal < best->first_equal)) {
@@ -182,6 +179,10 @@ static void choose_kernel(struct search *search)
         best = &search->by_kernel[search->chosen = search->wait];
         search->length = search->part;
     }
+    /* Benchmarks of different kernels, each launched as often and then waited for, are no steps. Half of their
+     * launches may be of one kernel that clears the cache. */
+    if (best && search->chosen == search->wait && 3 * count_regular_launches(search) < 2 * best->equal_launches)
+        search->chosen = NAME_ABSENT;
     if (best && search->launches > best->start + search->length + search->launches / MOST_AFTER_DIVISOR)
         search->chosen = NAME_ABSENT;
 }

@@ -67,9 +67,12 @@ class Callers(RafterTest):
                 program.launch("gelu", 11)
             with program.frame("torch/optim/optimizer.py", 4, "wrapper"), program.frame("torch/_tensor.py", 2, "add"):
                 program.launch("update", 2)
+                with program.frame("train.py", 9, "closure"), program.frame("torch/nn/functional.py", 3, "mse_loss"):
+                    program.launch("square", 7)
             program.launch("scale", 1)
         times = self.groups(program.save(self.scratch / "trace.json"), "module")
-        self.assertEqual(times, {"Net": 11000, "(cross_entropy)": 5000, "(optimizer)": 2000, "(in no module)": 1000})
+        self.assertEqual(times, {"Net": 11000, "(cross_entropy)": 5000, "(optimizer)": 2000, "(mse_loss)": 7000,
+                                 "(in no module)": 1000})
 
     def test_only_repeated_layers_are_folded(self):
         program = Program()

@@ -143,6 +143,7 @@ class Steps(StepsTest):
             program = Program()
             for name in names:
                 for _ in range(40):
+                    program.launch("clear_cache" if name != "a" else name, 50)
                     program.launch(name, 100)
                 program.sync()
             self.assertEqual(self.run_of(program).get("steps", {}).get("count"), count)
@@ -281,18 +282,38 @@ class Causes(StepsTest):
     def test_a_loop_that_reads_results_one_by_one_is_all_sync(self):
         def read_losses(program, _):
             with program.frame("train.py", 80, "step"):
-                for _ in range(200):
-                    program.work(60)
+                for _ in range(1000):
+                    program.work(6)
                     program.copy(2, "DtoH")
                     program.sync()
-        finding, *others = self.run_of(training(before_step=read_losses))["verdict"]["findings"]
-        self.assertEqual((finding["id"], finding["where"]["line"], others), ("sync", 80, []))
-        self.assert_close(finding["predicted_ns"], step_ns(), 0.1)
-        self.assertIn("synchronises 201 times", finding["text"])
+        finding = self.run_of(training(before_step=read_losses))["verdict"]["findings"][0]
+        self.assertEqual((finding["id"], finding["where"]["line"]), ("sync", 80))
+        self.assert_close(finding["predicted_ns"], step_ns(), 0.2)  # the copies' own 2 ms are left
+        self.assertIn("synchronises 1001 times", finding["text"])
+
+    def test_read_backs_that_do_not_wait_are_no_synchronisations(self):
+        def read_losses(program, _):
+            for _ in range(1000):
+                program.work(6)
+                program.call("cudaMemcpyAsync", 4)
+                program.enqueue("gpu_memcpy", "Memcpy DtoH (Device -> Pinned)", 2, bytes=4)
+            program.sync()
+        findings = self.run_of(training(before_step=read_losses))["verdict"]["findings"]
+        self.assertIn("synchronises 2 times", findings[0]["text"])
+
+    def test_the_programs_own_work_between_short_calls_is_not_theirs(self):
+        for name, calls, call_us, between_us in ("cudaMallocAsync", 40, 2, 250), ("cuModuleLoadData", 2, 30, 4500):
+            def repeat(program, _):
+                for _ in range(calls):
+                    program.call(name, call_us)
+                    program.work(between_us)
+            with self.subTest(name):
+                findings = self.run_of(training(before_step=repeat))["verdict"]["findings"]
+                self.assertFalse({finding["id"] for finding in findings} & {"allocation", "compile"})
 
     def test_the_time_between_calls_of_one_cause_goes_with_them(self):
         for cause, name, calls, call_us, between_us in (("allocation", "cudaMalloc", 50, 100, 100),
-                                                        ("compile", "cuModuleLoadData", 2, 9000, 3000)):
+                                                        ("compile", "cuModuleLoadData", 2, 15000, 3000)):
             def repeat(program, _):
                 for _ in range(calls - 1):
                     program.call(name, call_us)

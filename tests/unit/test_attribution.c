@@ -209,7 +209,8 @@ static void a_launch_that_ran_alone_stands_for_its_twin_among_others(void **stat
     attribution_settle(scene->attribution, INT64_MAX);
     const struct launch *launches = scene->launches.items;
     assert_close(launches[0].counts[BYTES], true_bytes(&launches[0]), 1e-3);
-    assert_false(launches[1].is_sampled);
+    assert_close(launches[1].counts[BYTES], true_bytes(&launches[1]), 1e-3);
+    assert_int_equal(launches[1].flags, DISPATCH_BLURRED);
     assert_close(launches[5].counts[BYTES], true_bytes(&launches[5]), 0.02); /* only its last sample is mixed */
 }
 
