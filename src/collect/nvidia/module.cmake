@@ -33,11 +33,7 @@ list(APPEND inject_sources ${PROJECT_SOURCE_DIR}/src/base/error.c ${PROJECT_SOUR
             ${nvidia_folder}/protocol/control.c ${nvidia_folder}/cupti/host.c
             ${nvidia_folder}/exact/keys.c ${nvidia_folder}/exact/schedule.c)
 add_library(rafter-inject MODULE ${inject_sources})
-# Each launch runs through a few lines of many of its files, which is quicker when they lie together.
-include(CheckIPOSupported)
-check_ipo_supported(RESULT can_optimise_at_link)
-set_target_properties(rafter-inject PROPERTIES C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION
-                                                                          ${can_optimise_at_link})
+set_target_properties(rafter-inject PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(rafter-inject PRIVATE cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(rafter-inject PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
 add_dependencies(rafter rafter-inject)
