@@ -19,7 +19,7 @@ struct rounds {
     uint64_t sum_at_start, last_sum; /* of the kernels' hashes, which does not depend on their order */
     size_t start, last_length;
     int64_t correlation; /* of that start */
-    bool has_started, last_repeated;
+    bool last_repeated;
     size_t starts;
     size_t equal_rounds, equal_launches, first_equal; /* of the rounds that equal a neighbour */
     double ns_at_start, last_ns, equal_ns;            /* of kernel time */
@@ -75,29 +75,26 @@ static int follows_wait(struct search *search, const struct placed_work *work, s
 static void start_round(const struct search *search, struct rounds *rounds, const struct placed_work *work)
 {
     uint64_t sum = search->sum - rounds->sum_at_start;
-    size_t length = rounds->has_started ? search->launches - rounds->start : 0;
+    size_t length = rounds->starts ? search->launches - rounds->start : 0;
     bool repeats = length && length == rounds->last_length &&
                    (sum == rounds->last_sum || rounds == &search->by_kernel[search->wait]);
     size_t added = !repeats ? 0 : rounds->last_repeated ? 1 : 2;
     double round_ns = search->kernel_ns - rounds->ns_at_start;
     double added_ns = (added ? round_ns : 0) + (added == 2 ? rounds->last_ns : 0);
-    *rounds = (struct rounds){search->sum,
-                              sum,
-                              search->launches,
-                              length,
-                              work->correlation,
-                              true,
-                              repeats,
-                              rounds->starts + 1,
-                              rounds->equal_rounds + added,
-                              rounds->equal_launches + added * length,
-                              rounds->equal_rounds ? rounds->first_equal : search->launches,
-                              search->kernel_ns,
-                              round_ns,
-                              rounds->equal_ns + added_ns,
-                              rounds->launches,
-                              rounds->parts,
-                              rounds->last_part};
+    if (!rounds->equal_rounds)
+        rounds->first_equal = search->launches;
+    rounds->equal_rounds += added;
+    rounds->equal_launches += added * length;
+    rounds->equal_ns += added_ns;
+    rounds->last_sum = sum;
+    rounds->last_length = length;
+    rounds->last_ns = round_ns;
+    rounds->last_repeated = repeats;
+    rounds->sum_at_start = search->sum;
+    rounds->ns_at_start = search->kernel_ns;
+    rounds->start = search->launches;
+    rounds->correlation = work->correlation;
+    rounds->starts++;
 }
 
 static int measure_rounds(void *context, const struct placed_work *work, struct error *err)

@@ -84,7 +84,7 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     const void *kernel = launch_calls_kernel(id, call);
     uint64_t name = hash_text(call->symbolName ? call->symbolName : "");
-    uint64_t handle = hash_mix(hash_mix(name, (uintptr_t)kernel), (uintptr_t)call->context) | 1;
+    uint64_t handle = pair(pair((uintptr_t)kernel, (uintptr_t)call->context), name) | 1;
     current = (struct launch){kernel ? handle : 0, name, call->correlationId, 0};
     if (!current.handle)
         return;

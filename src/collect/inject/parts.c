@@ -11,7 +11,6 @@ enum { PART_LIMIT = 32, CALLBACK_LIMIT = 1024, NESTING_LIMIT = 8, ID_LIMIT = 204
 pthread_mutex_t parts_lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct inject_part *const *parts;
 static size_t part_count;
-static uint32_t part_ids[PART_LIMIT]; /* side by side, since each launch goes through them with cold caches */
 static CUpti_SubscriberHandle subscriber;
 static atomic_uint running;
 static atomic_bool is_attached, is_ending;
@@ -47,14 +46,14 @@ static atomic_uint *followers_of(CUpti_CallbackDomain domain, CUpti_CallbackId i
 static void deliver(uint32_t receivers, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     for (size_t i = 0; receivers && i < part_count; i++)
-        if (receivers & part_ids[i])
+        if (receivers & parts[i]->id)
             parts[i]->callback(domain, id, data);
 }
 
 static void count_open_call(uint32_t receivers, int change)
 {
     for (size_t i = 0; receivers && i < part_count; i++)
-        if (receivers & part_ids[i])
+        if (receivers & parts[i]->id)
             open_calls[i] += change;
 }
 
@@ -103,8 +102,8 @@ static void on_callback(void *unused, CUpti_CallbackDomain domain, CUpti_Callbac
 void parts_define(const struct inject_part *const *list)
 {
     parts = list;
-    for (part_count = 0; part_count < PART_LIMIT && list[part_count]; part_count++)
-        part_ids[part_count] = list[part_count]->id;
+    for (part_count = 0; part_count < PART_LIMIT && list[part_count];)
+        part_count++;
 }
 
 bool parts_attach(void)

@@ -264,7 +264,8 @@ static bool start(void)
     pthread_mutex_lock(&turn_lock);
     turn_settings = wanted;
     pthread_mutex_unlock(&turn_lock);
-    /* The recorded calls include some that the gate's own list lacks: those newer than this build's headers. */
+    /* The recorded calls include some that the gate's own list lacks: cuLibraryGetModule, which loads code, and those
+     * newer than this build's headers. */
     return launch_calls_follow() &&
            (!wanted.samples_pcs || (gate_follow_calls(inject_enable_callback) && driver_calls_follow())) &&
            inject_enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
