@@ -37,6 +37,12 @@ binaries:
   symbols: [cuda, __cuda, libcudart, cublas, cufft, _start, __libc, _ZNSt, _ZNKSt, _ZSt, _ZN6thrust, _ZNK6thrust,
             _ZN3cub, _ZN4cuda, _ZN7cutlass, _ZN6Kokkos]
 
+# Parts of a model that are no modules, by the path of their code. What optimizers launch has one row in the table of
+# modules, and each of the functional layers has its own.
+outside_modules:
+  optimizers: [torch/optim/]
+  functions: [torch/nn/functional.py]
+
 # Ranges that mark a step. The first entry with a range that the run passes through decides. A word must begin a word of
 # the range's own name, in any case. `at: end` is for a range that closes its step, where the others span theirs.
 steps:

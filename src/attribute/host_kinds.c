@@ -73,3 +73,13 @@ bool host_symbol_is_users(const char *symbol)
 {
     return !starts_with_any(symbol, "binaries", "symbols");
 }
+
+bool host_path_has_optimizers(const char *path)
+{
+    return holds_any(path, node_get(host_table("outside_modules"), "optimizers"));
+}
+
+bool host_path_has_functional_layers(const char *path)
+{
+    return holds_any(path, node_get(host_table("outside_modules"), "functions"));
+}

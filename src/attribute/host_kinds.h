@@ -12,5 +12,8 @@ bool host_path_is_users(const char *path);
 /* Likewise for native programs and libraries, and for mangled names in those that are the user's. */
 bool host_binary_is_users(const char *path);
 bool host_symbol_is_users(const char *symbol);
+/* True for the files of a framework's optimizers, and of its functional layers. */
+bool host_path_has_optimizers(const char *path);
+bool host_path_has_functional_layers(const char *path);
 /* A section of the file. */
 const struct node *host_table(const char *section);

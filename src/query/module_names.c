@@ -140,9 +140,9 @@ static const char **find_functions(const struct recording *recording)
         const char *path = location->file != UNKNOWN ? recording->source_files.items[location->file].path : "";
         if (location->caller != UNKNOWN && found[location->caller])
             found[i] = host_path_is_users(path) ? NULL : found[location->caller];
-        else if (strstr(path, "torch/optim/"))
+        else if (host_path_has_optimizers(path))
             found[i] = "optimizer";
-        else if (text_ends_with(path, "torch/nn/functional.py"))
+        else if (host_path_has_functional_layers(path))
             found[i] = location->function;
     }
     return found;
