@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "callers/probe.h"
 #include "collect/callers/reader.h"
 #include "collect/inject/callers/callers.h"
@@ -206,6 +207,25 @@ static void damaged_records_are_refused(void **state)
     end(&reading);
 }
 
+/* The notes on what comes next share a word with the value, and the table grows meanwhile. */
+static void ordered_look_ups_give_what_was_put_in_any_order(void **state)
+{
+    enum { KEYS = 3000 };
+    static struct table table;
+    static uint64_t expected[KEYS];
+    struct table_item *latest[2] = {0};
+    uint64_t seed = 14;
+    (void)state;
+    for (size_t i = 0; i < 20 * (size_t)KEYS; i++) {
+        seed = hash_mix(seed, i + 1);
+        size_t at = i / KEYS % 2 ? i % KEYS : (seed >> 40) % KEYS;
+        uint64_t key = hash_mix(1, at << 1);
+        assert_int_equal(table_get_in_order(&table, key, &latest[seed >> 20 & 1]), expected[at]);
+        if (!expected[at] || seed % 16 == 0)
+            assert_true(table_put(&table, key, expected[at] = seed >> (64 - TABLE_ORDERED_BITS)));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -214,6 +234,7 @@ int main(void)
         cmocka_unit_test(a_forked_child_is_stopped_and_can_start),
         cmocka_unit_test(past_the_limit_new_callers_are_unknown_with_a_warning),
         cmocka_unit_test(damaged_records_are_refused),
+        cmocka_unit_test(ordered_look_ups_give_what_was_put_in_any_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RING_BYTES = 64 << 10 };
+enum { RING_BYTES = 64 << 10, LINE_BYTES = 64 };
 
 /* These are never freed. One whose thread has ended goes to the next new thread. */
 struct ring {
@@ -74,6 +74,8 @@ bool thread_buffer_put(const void *head, size_t head_size, const void *body, siz
     copy_in(ring, at, head, head_size);
     copy_in(ring, at + head_size, body, body_size);
     atomic_store_explicit(&ring->put, end, memory_order_release);
+    /* The ring goes round too slowly to stay in the cache. */
+    __builtin_prefetch(ring->bytes + (end + LINE_BYTES) % RING_BYTES, 1);
     return true;
 }
 

@@ -8,7 +8,7 @@
 enum { DEPTH_LIMIT = 256 };                                                           /* the innermost are kept */
 enum { BYTES_FROM_INSTRUCTION = 24, FRAME_HEAD_BYTES = 96 + BYTES_FROM_INSTRUCTION }; /* of a frame, all that is read */
 enum { NOT_PYTHONS = 3, LINE_BITS = 64 - 2 * ID_BITS };
-#define KNOWN (1ULL << 63)
+#define KNOWN (1ULL << 2 * ID_BITS)
 #define INLINED static inline __attribute__((always_inline))
 
 static struct table stacks;          /* by the hash of a stack: its site */
@@ -293,7 +293,7 @@ static bool check_layout(const struct python *python, const char *state)
     return is_checked;
 }
 
-struct site python_stack_own(const char **state)
+struct site python_stack_own(const char **state, struct table_item **latest)
 {
     const struct python *python = python_found;
     if (!(*state = own_state(python)) || (!is_checked && !check_layout(python, *state)))
@@ -301,7 +301,7 @@ struct site python_stack_own(const char **state)
     struct stack stack;
     if (!walk(python, *state, false, &stack) || !stack.depth)
         return (struct site){0};
-    uint64_t known = table_get(&stacks, stack.hash);
+    uint64_t known = table_get_in_order(&stacks, stack.hash, latest);
     return known ? site_unpack(known) : define_site(python, &stack, true);
 }
 

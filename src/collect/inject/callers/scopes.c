@@ -248,12 +248,13 @@ void scopes_end(const char *record)
         end_operator(thread, record);
 }
 
-static uint32_t define_with_inputs(struct caller_record_caller caller, const struct open_operator *open)
+static uint32_t define_with_inputs(struct thread *thread, struct caller_record_caller caller,
+                                   const struct open_operator *open)
 {
     bool tells_work = open->name.kind >= OPERATOR_PRODUCT, has_scalars = open->name.kind == OPERATOR_WITH_SCALARS;
     uint64_t key =
         hash_mix(hash_bytes(&caller, sizeof caller), inputs_hash(open->words, open->word_count, has_scalars));
-    uint32_t id = (uint32_t)table_get(&marks, key);
+    uint32_t id = (uint32_t)table_get_in_order(&marks, key, &thread->latest_mark);
     if (id)
         return id;
     uint32_t count = defined_caller_count();
@@ -291,5 +292,5 @@ struct caller_mark scopes_mark(struct thread *thread, bool starts_work)
     open->has_work |= starts_work;
     while (!open->call)
         open->call = atomic_fetch_add_explicit(&call_count, 1, memory_order_relaxed);
-    return (struct caller_mark){define_with_inputs(caller, open), open->call, own_ns};
+    return (struct caller_mark){define_with_inputs(thread, caller, open), open->call, own_ns};
 }

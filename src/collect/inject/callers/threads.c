@@ -56,7 +56,7 @@ struct site thread_site(struct thread *thread)
     if (!python_is_running())
         return (struct site){native_stack_own(), 0};
     const char *state = NULL;
-    struct site site = python_stack_own(&state);
+    struct site site = python_stack_own(&state, &thread->latest_stack);
     atomic_store_explicit(&thread->python_state, state, memory_order_relaxed);
     return site;
 }

@@ -15,8 +15,9 @@ struct thread {
 
     struct caller_record_span sample; /* the sampler's own: the latest, which it may yet lengthen */
 
-    uint32_t named_in;     /* the start in which rafter was given its name */
-    struct scopes *scopes; /* PyTorch's; NULL until there is one */
+    uint32_t named_in;                             /* the start in which rafter was given its name */
+    struct table_item *latest_stack, *latest_mark; /* for table_get_in_order */
+    struct scopes *scopes;                         /* PyTorch's; NULL until there is one */
 };
 
 /* How often callers_start has been called, or 0 while stopped. */
