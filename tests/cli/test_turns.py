@@ -103,6 +103,16 @@ class Turns(StandInTest):
         self.assertRegex(done.stderr, r"\A.*bank conflicts and spills.* 8 s or use --mode exact\n.*recorded .*\n\Z")
         self.assertIn("node", self.samples())
 
+    def test_pc_sampling_stays_open_between_turns_only_once_there_are_graphs(self):
+        done = self.run_loop("""
+            def show(): print(gpu.driver.pc_is_enabled() & 1)
+            gpu.run('plain', 20000); show()
+            loop(1.5, ('plain', 100)); show()
+            loop(1.5, ('node', 100), in_graph=True); show()""")
+        self.assertEqual(done.stdout.split(), ["0", "0", "1"])
+        self.assertEqual(set(self.samples()), {"plain", "node"})
+        self.assertEqual((self.pauses("starting"), self.pauses("ending")), (2, 2))
+
     def test_a_short_run_says_what_it_lacks_and_pc_gets_the_whole_run(self):
         done = self.run_loop("gpu.run('only', 20000, 1000); wait()")
         self.assertRegex(done.stderr, r"\A.* 100 % of the time have no source lines.*8 s .*-b pc\n.*recorded .*\n\Z")

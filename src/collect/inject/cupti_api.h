@@ -5,6 +5,10 @@
 
 #include <cupti.h>
 
+/* Above the id of any call of the driver. The program's CUPTI may know more calls than the headers of this build. */
+enum { CALL_ID_LIMIT = 1280 };
+_Static_assert((int)CUPTI_DRIVER_TRACE_CBID_SIZE <= CALL_ID_LIMIT, "the driver has more calls than the tables hold");
+
 struct inject_cupti {
     __typeof__(cuptiGetVersion) *cuptiGetVersion;
     __typeof__(cuptiGetResultString) *cuptiGetResultString;

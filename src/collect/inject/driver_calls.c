@@ -5,19 +5,15 @@
 #include "collect/inject/call_kinds.h"
 #include "collect/inject/output.h"
 
-/* The program's CUPTI may know more calls than the headers of this build, so they are found by their names. */
-enum { ID_LIMIT = 1280 };
-_Static_assert((int)CUPTI_DRIVER_TRACE_CBID_SIZE <= ID_LIMIT, "the driver has more calls than the table holds");
-
 static struct known_call {
     atomic_uint kind; /* plus 1; 0 for a call that is not recorded */
     atomic_uint string;
     char name[40];
-} known[ID_LIMIT];
+} known[CALL_ID_LIMIT];
 
 static void learn_names(void)
 {
-    for (CUpti_CallbackId id = 1; id < ID_LIMIT; id++) {
+    for (CUpti_CallbackId id = 1; id < CALL_ID_LIMIT; id++) {
         const char *name = NULL;
         if (inject_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name ||
             call_kind_of_name(name) == HOST_KIND_COUNT)
@@ -33,7 +29,7 @@ bool driver_calls_follow(void)
     if (!has_learnt)
         learn_names();
     has_learnt = true;
-    for (CUpti_CallbackId id = 1; id < ID_LIMIT; id++)
+    for (CUpti_CallbackId id = 1; id < CALL_ID_LIMIT; id++)
         if (known[id].kind && !inject_enable_callback(CUPTI_CB_DOMAIN_DRIVER_API, id))
             return false;
     return true;
@@ -41,7 +37,7 @@ bool driver_calls_follow(void)
 
 enum host_call_kind driver_calls_kind(CUpti_CallbackDomain domain, CUpti_CallbackId id)
 {
-    unsigned kind = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < ID_LIMIT ? known[id].kind : 0;
+    unsigned kind = domain == CUPTI_CB_DOMAIN_DRIVER_API && id < CALL_ID_LIMIT ? known[id].kind : 0;
     return kind ? kind - 1 : HOST_KIND_COUNT;
 }
 

@@ -7,7 +7,7 @@
 
 static atomic_int inside; /* threads */
 static atomic_bool is_closed;
-static bool only_waits[CUPTI_DRIVER_TRACE_CBID_SIZE];
+static bool only_waits[CALL_ID_LIMIT];
 
 static _Thread_local struct {
     int depth;
@@ -25,13 +25,14 @@ static bool only_looks_up(const char *name)
     static const char *const parts[] = {"Get", "IsCapturing", "Occupancy", "Encode", "Current", "SetAttribute"};
     for (size_t i = 0; i < sizeof parts / sizeof parts[0]; i++)
         if (strstr(name, parts[i]))
-            return !strstr(name, "GetFunction"); /* which may load the kernel's code */
+            return !strstr(name, "GetFunction") &&
+                   !strstr(name, "LibraryGetModule"); /* which may load a kernel's code */
     return false;
 }
 
 bool gate_follow_calls(bool (*follow)(CUpti_CallbackDomain domain, CUpti_CallbackId id))
 {
-    for (CUpti_CallbackId id = 1; id < CUPTI_DRIVER_TRACE_CBID_SIZE; id++) {
+    for (CUpti_CallbackId id = 1; id < CALL_ID_LIMIT; id++) {
         const char *name = NULL;
         if (inject_cupti.cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &name) != CUPTI_SUCCESS || !name ||
             only_looks_up(name))
@@ -77,7 +78,7 @@ void gate_pass(CUpti_CallbackId id, const CUpti_CallbackData *call)
         return;
     }
     gate_enter();
-    if (own.depth == 1 && !own.is_holder && id < CUPTI_DRIVER_TRACE_CBID_SIZE && only_waits[id])
+    if (own.depth == 1 && !own.is_holder && id < CALL_ID_LIMIT && only_waits[id])
         step_out();
 }
 

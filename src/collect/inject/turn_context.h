@@ -31,6 +31,7 @@ struct turn_context {
         int patience_ms;
         int64_t retry_ns;
         bool is_used, lacks_pcs, must_end;
+        bool has_graphs;   /* PC sampling then stays open between turns, although that slows each launch */
         bool has_asked;    /* since the basic counters were last recalled, so they may be off */
         bool is_recalling; /* a thread waits for them to come back, so none asks for a turn */
     } state;
@@ -64,8 +65,8 @@ struct turn_context *turn_context_find(CUcontext handle);
 bool turn_context_forget(struct turn_context *context, enum turn_ending ending);
 bool turn_is_sampling(const struct turn_context *context); /* accepts NULL */
 
-/* Before the context's first launch, for the sake of its graphs. */
-void turn_prepare(struct turn_context *context, int patience_ms);
+/* Before a graph is made ready or launched, since CUPTI must see its first launch (pc_sampling.h). */
+void turn_prepare_for_graphs(CUcontext handle);
 /* Starts sampling if the turn is still granted. */
 void turn_begin(struct turn_context *context, int patience_ms);
 /* Writes the samples so far, if other threads leave the driver at once. */

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "collect/inject/channel.h"
 #include "collect/inject/detach.h"
-#include "collect/inject/driver_calls.h"
 #include "collect/inject/gate.h"
 #include "collect/inject/launch_calls.h"
 #include "collect/inject/output.h"
@@ -122,7 +121,7 @@ static bool follow_loop(struct turn_context *context)
 }
 
 struct steps {
-    bool prepares, ends, recalls, begins, holds;
+    bool ends, recalls, begins, holds;
     int patience_ms;
 };
 
@@ -130,7 +129,7 @@ struct steps {
 static struct steps plan_steps(struct turn_context *context, uint64_t kernel)
 {
     struct turn_state *state = &context->state;
-    int64_t now_ns = clock_monotonic_ns();
+    int64_t now_ns = clock_rough_ns();
     bool may_try = now_ns >= state->retry_ns;
     if (turn_settings.is_throughout) {
         if (state->stage == WATCHING && !state->lacks_pcs && turn_rules_have_rested(&state->rules, now_ns))
@@ -140,8 +139,7 @@ static struct steps plan_steps(struct turn_context *context, uint64_t kernel)
                               .patience_ms = state->patience_ms};
     }
     enum launch_kind kind = turn_rules_note_launch(&state->rules, kernel, now_ns);
-    struct steps steps = {.prepares = may_try && !state->sampling && !state->lacks_pcs && !turn_settings.is_exact,
-                          .patience_ms = state->patience_ms};
+    struct steps steps = {.patience_ms = state->patience_ms};
     if (kind == KERNEL_IS_NEW && (state->stage == ASKING || state->stage == GRANTED))
         turn_leave(context, false);
     if (state->stage == IN_TURN) {
@@ -175,8 +173,6 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
     struct steps steps = context ? plan_steps(context, key) : (struct steps){0};
     bool is_sampling = context && context->state.is_started;
     pthread_mutex_unlock(&turn_lock);
-    if (steps.prepares)
-        turn_prepare(context, steps.patience_ms);
     if (steps.ends)
         is_sampling = !turn_end_in_launch(context, steps.recalls ? END_FOR_RECALL : END_TURN, steps.patience_ms);
     if (steps.recalls)
@@ -190,6 +186,14 @@ void turns_make_way(CUcontext handle)
     struct turn_context *context = turn_context_find(handle);
     if (turn_is_sampling(context))
         turn_end_in_launch(context, END_TURN, FIRST_PATIENCE_MS);
+}
+
+/* Instantiating may upload a graph, which does part of its first launch's work. */
+static bool readies_graph(CUpti_CallbackId id)
+{
+    return id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz) || id == ID(cuGraphInstantiate) ||
+           id == ID(cuGraphInstantiate_v2) || id == ID(cuGraphInstantiateWithFlags) ||
+           id == ID(cuGraphInstantiateWithParams) || id == ID(cuGraphInstantiateWithParams_ptsz);
 }
 
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
@@ -207,6 +211,8 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
         markers_follow_captures(id, call);
     if (call->callbackSite != CUPTI_API_ENTER)
         return;
+    if (readies_graph(id) && !markers_is_capturing())
+        turn_prepare_for_graphs(call->context);
     if (launch_calls_include(domain, id) && !markers_is_capturing())
         enter_launch(id, call);
     /* Other code may be loaded where this was, and would get its samples. */
@@ -264,10 +270,7 @@ static bool start(void)
     pthread_mutex_lock(&turn_lock);
     turn_settings = wanted;
     pthread_mutex_unlock(&turn_lock);
-    /* The recorded calls include some that the gate's own list lacks: cuLibraryGetModule, which loads code, and those
-     * newer than this build's headers. */
-    return launch_calls_follow() &&
-           (!wanted.samples_pcs || (gate_follow_calls(inject_enable_callback) && driver_calls_follow())) &&
+    return launch_calls_follow() && (!wanted.samples_pcs || gate_follow_calls(inject_enable_callback)) &&
            inject_enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
 
