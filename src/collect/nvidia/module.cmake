@@ -36,6 +36,9 @@ add_library(rafter-inject MODULE ${inject_sources})
 set_target_properties(rafter-inject PROPERTIES C_VISIBILITY_PRESET hidden)
 target_link_libraries(rafter-inject PRIVATE cupti_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(rafter-inject PRIVATE LINKER:-z,nodelete LINKER:-z,defs)
+# Each launch runs through a few lines of many of its files, which is quicker with fewer calls and jumps between them.
+target_compile_options(rafter-inject PRIVATE -fno-plt $<$<C_COMPILER_ID:GNU>:-flto>)
+target_link_options(rafter-inject PRIVATE $<$<C_COMPILER_ID:GNU>:-flto -flto-partition=one>)
 add_dependencies(rafter rafter-inject)
 install(TARGETS rafter-inject LIBRARY DESTINATION lib/rafter)
 
