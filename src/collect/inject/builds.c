@@ -24,6 +24,7 @@ static _Thread_local struct launch {
     uint64_t handle; /* its key in by_handle; 0 for a graph */
     uint64_t name;   /* a hash */
     uint32_t correlation, build;
+    bool is_learning; /* CUPTI has been asked to name the module */
 } current;
 
 static uint64_t hash_text(const char *text)
@@ -80,19 +81,33 @@ static void remember(struct map *map, uint64_t key, uint64_t value)
     pthread_mutex_unlock(&lock);
 }
 
+static void set_learning(bool is_learning)
+{
+    if (is_learning != current.is_learning)
+        inject_want_event(&inject_builds, CUPTI_CBID_RESOURCE_MODULE_PROFILED, is_learning);
+    current.is_learning = is_learning;
+}
+
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     const void *kernel = launch_calls_kernel(id, call);
     uint64_t name = hash_text(call->symbolName ? call->symbolName : "");
     uint64_t handle = pair(pair((uintptr_t)kernel, (uintptr_t)call->context), name) | 1;
-    current = (struct launch){kernel ? handle : 0, name, call->correlationId, 0};
+    current = (struct launch){kernel ? handle : 0, name, call->correlationId, 0, current.is_learning};
     if (!current.handle)
         return;
     current.build = (uint32_t)look_up(&by_handle, current.handle);
     launch_notes_put(&by_launch, current.correlation, current.build);
+    set_learning(!current.build);
 }
 
-/* CUPTI tells this at every launch, but only a handle's first launch has anything to learn. */
+static void leave_launch(void)
+{
+    current.handle = 0;
+    set_learning(false);
+}
+
+/* Only a handle's first launch has anything to learn, but another thread's may have asked for this event. */
 static void use_module(const CUpti_ModuleResourceData *module)
 {
     if (current.handle && current.build)
@@ -141,7 +156,7 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     else if (launch_calls_include(domain, id) && call->callbackSite == CUPTI_API_ENTER)
         enter_launch(id, call);
     else if (launch_calls_include(domain, id))
-        current.handle = 0;
+        leave_launch();
 }
 
 uint32_t builds_of_launch(uint64_t of_name, uint32_t correlation, uint64_t node)
@@ -180,14 +195,16 @@ static void begin_anew(void)
 
 static bool start(void)
 {
-    static const CUpti_CallbackId ids[] = {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_PROFILED,
+    static const CUpti_CallbackId ids[] = {CUPTI_CBID_RESOURCE_MODULE_LOADED,
                                            CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING,
                                            CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED};
     begin_anew();
     bool is_well = launch_calls_follow();
     for (size_t i = 0; is_well && i < sizeof ids / sizeof ids[0]; i++)
         is_well = inject_enable_callback(CUPTI_CB_DOMAIN_RESOURCE, ids[i]);
-    return is_well;
+    /* A window learns of earlier modules from the launches of graphs too. */
+    return is_well &&
+           (!parts_are_late() || inject_enable_callback(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_PROFILED));
 }
 
 const struct inject_part inject_builds = {

@@ -59,3 +59,6 @@ bool parts_are_ending(void);
 
 /* For a part's start. The callback is disabled again when no running part wants it. False after a warning. */
 bool inject_enable_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+/* For a part's callback: enables an event of a resource at a call's entry, and disables it at that call's exit. Events
+ * that come with every launch slow the program down, even if the part does nothing with them. */
+void inject_want_event(const struct inject_part *part, CUpti_CallbackId id, bool is_wanted);

@@ -114,6 +114,11 @@ int standin_hook_count(void)
     return count;
 }
 
+int standin_names_modules(void)
+{
+    return is_callback_enabled[CUPTI_CB_DOMAIN_RESOURCE][CUPTI_CBID_RESOURCE_MODULE_PROFILED];
+}
+
 static void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     CUpti_CallbackFunc callback = subscribed;

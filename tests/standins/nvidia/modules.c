@@ -15,6 +15,7 @@ static struct node {
     uint64_t captured_id, running_id;
 } nodes[NODE_LIMIT];
 static uint32_t node_count;
+static int named_launch_count;
 
 CUptiResult cuptiGetGraphNodeId(CUgraphNode node, uint64_t *nodeId)
 {
@@ -68,10 +69,17 @@ void standin_launch_from(int module, const char *name, int blocks, int is_captur
                           &(CUpti_GraphData){.node = (CUgraphNode)&node->captured_id});
     } else {
         activity_resource(CUPTI_CBID_RESOURCE_MODULE_PROFILED, &modules[module]);
+        named_launch_count += standin_names_modules();
         record(name, blocks, call.correlationId, 0);
     }
     call.callbackSite = CUPTI_API_EXIT;
     activity_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &call);
+}
+
+/* The launches at which CUPTI was asked to name the module. */
+int standin_count_named_launches(void)
+{
+    return named_launch_count;
 }
 
 void standin_run_captured(void)

@@ -44,6 +44,8 @@ void standin_wait(int gpu, int left_ns);
 bool standin_is_capturing(void);
 bool standin_has_collective(void);
 bool pc_is_enabled(void);
+int standin_names_modules(void);
+int standin_count_named_launches(void);
 bool range_is_enabled(void);
 
 /* What PC sampling has to know of the rest. */
