@@ -28,7 +28,7 @@ static enum operator_kind kind_of(const char *name)
                        "_reshape_alias "))
         return OPERATOR_VIEW;
     if (is_among(name, " as_strided empty empty_strided empty_like resolve_conj resolve_neg result_type narrow reshape "
-                       "contiguous to linear matmul layer_norm "))
+                       "contiguous to linear matmul layer_norm scaled_dot_product_attention "))
         return OPERATOR_WRAPPER;
     if (strcmp(name, "record_param_comms") == 0) /* around NCCL's launches, where it would hide the collective's name */
         return OPERATOR_WRAPPER;
