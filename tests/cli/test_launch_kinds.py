@@ -49,9 +49,9 @@ for m in (3, 0, 5, 1, 4, 2): run(m, PLAIN, 1 + m); run(m, CHILD, 11 + m); run(m,
 
     def test_only_a_kernels_first_launch_pays_for_naming_its_module(self):
         done = self.run_modules([rebuilt(PLAIN, mark) for mark in range(2)], """
-for lap in range(5): run(0, PLAIN, 1); run(1, PLAIN, 2); run(1, CHILD, 3)
+for lap in range(5): run(0, PLAIN, 1); run(1, PLAIN, 2); run(1, CHILD, 3); run(0, b'has_no_code', 4)
 print(gpu.driver.standin_count_named_launches(), gpu.driver.standin_names_modules())""")
-        self.assertEqual(done.stdout, "3 0\n")
+        self.assertEqual(done.stdout, "4 0\n")
         self.assertEqual(self.query("SELECT count(DISTINCT build), count(build) FROM dispatches "
                                     "JOIN shapes ON shapes.id = shape"), [(3, 15)])
 

@@ -103,15 +103,32 @@ class Turns(StandInTest):
         self.assertRegex(done.stderr, r"\A.*bank conflicts and spills.* 8 s or use --mode exact\n.*recorded .*\n\Z")
         self.assertIn("node", self.samples())
 
-    def test_pc_sampling_stays_open_between_turns_only_once_there_are_graphs(self):
+    def test_pc_sampling_stays_open_after_its_first_turn_only_for_graphs(self):
         done = self.run_loop("""
             def show(): print(gpu.driver.pc_is_enabled() & 1)
             gpu.run('plain', 20000); show()
             loop(1.5, ('plain', 100)); show()
             loop(1.5, ('node', 100), in_graph=True); show()""")
-        self.assertEqual(done.stdout.split(), ["0", "0", "1"])
+        self.assertEqual(done.stdout.split(), ["1", "0", "1"])
         self.assertEqual(set(self.samples()), {"plain", "node"})
         self.assertEqual((self.pauses("starting"), self.pauses("ending")), (2, 2))
+
+    def test_a_late_graph_is_sampled_though_another_thread_captures_at_its_first_launch(self):
+        done = self.run_loop("""
+            loop(1.5, ('plain', 100))
+            gpu.driver.standin_capture(1); gpu.run('node', 2000, 100, in_graph=True); gpu.driver.standin_capture(0)
+            loop(1.5, ('node', 100), in_graph=True)""")
+        self.assertEqual(set(self.samples()), {"plain", "node"})
+        self.assertNotIn("warning", done.stderr)
+
+    def test_a_late_graph_that_cannot_be_sampled_gets_a_warning(self):
+        done = self.run_loop("""
+            import threading
+            loop(1.5, ('plain', 100))
+            busy = threading.Thread(target=lambda: (gpu.run('plain', 2000000), gpu.run('plain', 2000)))
+            busy.start(); time.sleep(0.3)
+            gpu.run('node', 2000, 100, in_graph=True); gpu.run('node', 2000, 100, in_graph=True); busy.join()""")
+        self.assertEqual(done.stderr.count("some graphs have no source lines"), 1)
 
     def test_a_short_run_says_what_it_lacks_and_pc_gets_the_whole_run(self):
         done = self.run_loop("gpu.run('only', 20000, 1000); wait()")

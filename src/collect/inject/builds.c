@@ -10,6 +10,8 @@
 #include "collect/inject/map.h"
 #include "collect/inject/output.h"
 
+#define LEARNT (UINT64_C(1) << 32) /* beside a build in by_handle, since the build may be unknown for good */
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map modules_seen; /* by CUPTI's id */
 static struct map by_module;    /* builds, by module and name */
@@ -96,9 +98,10 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
     current = (struct launch){kernel ? handle : 0, name, call->correlationId, 0, current.is_learning};
     if (!current.handle)
         return;
-    current.build = (uint32_t)look_up(&by_handle, current.handle);
+    uint64_t known = look_up(&by_handle, current.handle);
+    current.build = (uint32_t)known;
     launch_notes_put(&by_launch, current.correlation, current.build);
-    set_learning(!current.build);
+    set_learning(!known && !parts_are_late()); /* a window has that event throughout */
 }
 
 static void leave_launch(void)
@@ -118,7 +121,7 @@ static void use_module(const CUpti_ModuleResourceData *module)
         return;
     current.build = (uint32_t)look_up(&by_module, pair(module->moduleId, current.name));
     launch_notes_put(&by_launch, current.correlation, current.build);
-    remember(&by_handle, current.handle, current.build);
+    remember(&by_handle, current.handle, current.build | LEARNT);
 }
 
 /* The driver may give the handles of its kernels to others. */

@@ -38,10 +38,15 @@ bool markers_load_api(void)
     return driver.cuCtxRecordEvent || library_load(files, symbols, &driver, NULL, &ignored) == 0;
 }
 
+bool markers_call_begins_capture(CUpti_CallbackId id)
+{
+    return id == ID(cuStreamBeginCapture_v2) || id == ID(cuStreamBeginCapture_v2_ptsz) ||
+           id == ID(cuStreamBeginCaptureToGraph) || id == ID(cuStreamBeginCaptureToGraph_ptsz);
+}
+
 void markers_follow_captures(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
-    bool begins = id == ID(cuStreamBeginCapture_v2) || id == ID(cuStreamBeginCapture_v2_ptsz) ||
-                  id == ID(cuStreamBeginCaptureToGraph) || id == ID(cuStreamBeginCaptureToGraph_ptsz);
+    bool begins = markers_call_begins_capture(id);
     if (!begins && id != ID(cuStreamEndCapture) && id != ID(cuStreamEndCapture_ptsz))
         return;
     pthread_mutex_lock(&lock);

@@ -20,6 +20,7 @@ void markers_note_capture(void);
 void markers_forget_captures(void);
 /* Waiting for the GPU would then spoil the capture, so no marker is placed or found passed. */
 bool markers_is_capturing(void);
+bool markers_call_begins_capture(CUpti_CallbackId id);
 
 /* All thread-safe. The first time, the context has to be this thread's current one. */
 bool marker_place(struct marker *marker, CUcontext context);

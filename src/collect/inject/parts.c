@@ -108,6 +108,12 @@ static void enter_call(CUpti_CallbackId id, const void *data)
     struct group *group = group_of(counted);
     group->open_calls++;
     uint32_t receivers = counted & running;
+    if (receivers != counted) { /* the stopped part's callbacks may be disabled by now, which would hide the exit */
+        struct group *fewer = group_of(receivers);
+        fewer->open_calls++;
+        group->open_calls--;
+        group = fewer;
+    }
     entered.calls[entered.depth++] = (struct entered_call){id, receivers, group};
     deliver(receivers, CUPTI_CB_DOMAIN_DRIVER_API, id, data);
 }

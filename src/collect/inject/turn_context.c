@@ -116,19 +116,14 @@ static void close_sampling(struct turn_context *context)
     context->state.sampling = NULL;
 }
 
-void turn_prepare_for_graphs(CUcontext handle)
+/* In exact mode, the range profiler has the context to itself. */
+bool turn_keeps_sampling_open(const struct turn_state *state)
 {
-    pthread_mutex_lock(&turn_lock);
-    struct turn_context *context =
-        turn_settings.is_stopping || turn_settings.is_exact ? NULL : turn_context_use(handle);
-    bool is_due = context && !context->state.sampling && !context->state.lacks_pcs &&
-                  clock_monotonic_ns() >= context->state.retry_ns;
-    int patience_ms = context ? context->state.patience_ms : 0;
-    if (context)
-        context->state.has_graphs = true;
-    pthread_mutex_unlock(&turn_lock);
-    if (!is_due)
-        return;
+    return !turn_settings.is_exact && !state->lacks_pcs && (state->has_graphs || !state->has_had_turn);
+}
+
+void turn_prepare(struct turn_context *context, int patience_ms)
+{
     int64_t start_ns = trace_now_ns();
     bool is_closed = gate_close(patience_ms);
     pthread_mutex_lock(&turn_lock);
@@ -183,7 +178,8 @@ bool turn_end(struct turn_context *context, enum turn_ending ending, int patienc
         pc_sampling_stop(state->sampling);
         pthread_mutex_lock(&turn_lock);
         state->is_started = false;
-        if (!state->has_graphs) /* as in exact mode, where the range profiler has the context to itself */
+        state->has_had_turn = true;
+        if (!turn_keeps_sampling_open(state))
             close_sampling(context);
         turn_leave(context, ending != END_FOR_RECALL);
         pthread_mutex_unlock(&turn_lock);

@@ -30,8 +30,7 @@ struct turn_context {
         int counter_lock; /* held while it samples in exact mode; otherwise 0 */
         int patience_ms;
         int64_t retry_ns;
-        bool is_used, lacks_pcs, must_end;
-        bool has_graphs;   /* PC sampling then stays open between turns, although that slows each launch */
+        bool is_used, lacks_pcs, must_end, has_had_turn, has_graphs, has_missed_graph;
         bool has_asked;    /* since the basic counters were last recalled, so they may be off */
         bool is_recalling; /* a thread waits for them to come back, so none asks for a turn */
     } state;
@@ -54,9 +53,12 @@ extern pthread_mutex_t turn_lock;
 extern struct turn_context *_Atomic turn_contexts;
 extern struct turn_settings turn_settings;
 
-/* The caller of these two holds the lock. NULL for a context that cannot be followed. */
+/* The caller of these three holds the lock. NULL for a context that cannot be followed. */
 struct turn_context *turn_context_use(CUcontext handle);
 void turn_leave(struct turn_context *context, bool tells_rafter);
+/* Whether PC sampling is to be open between turns. Graphs need that (pc_sampling.h), but it slows each launch. Most are
+ * made at a program's start, so it is open until the first turn ends, and from the first sign of a graph on. */
+bool turn_keeps_sampling_open(const struct turn_state *state);
 
 /* The caller of the rest does not. */
 struct turn_context *turn_context_find(CUcontext handle);
@@ -65,8 +67,8 @@ struct turn_context *turn_context_find(CUcontext handle);
 bool turn_context_forget(struct turn_context *context, enum turn_ending ending);
 bool turn_is_sampling(const struct turn_context *context); /* accepts NULL */
 
-/* Before a graph is made ready or launched, since CUPTI must see its first launch (pc_sampling.h). */
-void turn_prepare_for_graphs(CUcontext handle);
+/* Opens PC sampling, for the sake of graphs. */
+void turn_prepare(struct turn_context *context, int patience_ms);
 /* Starts sampling if the turn is still granted. */
 void turn_begin(struct turn_context *context, int patience_ms);
 /* Writes the samples so far, if other threads leave the driver at once. */

@@ -22,7 +22,7 @@ enum launch_kind turn_rules_note_launch(struct turn_rules *rules, uint64_t kerne
 {
     uint64_t known = map_get(&rules->kernels, kernel);
     enum launch_kind kind = !known ? KERNEL_IS_NEW : known == had_turn ? KERNEL_HAD_TURN : KERNEL_LACKS_TURN;
-    if (now_ns > rules->latest_ns) { /* threads read the clock before they take their turn here */
+    if (now_ns > rules->latest_ns) { /* launches read a clock that lags a little */
         rules->busy_ns += shorter(now_ns - rules->latest_ns, longest_gap_ns);
         rules->latest_ns = now_ns;
     }

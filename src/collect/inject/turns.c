@@ -120,8 +120,14 @@ static bool follow_loop(struct turn_context *context)
     return step == LOOP_HOLD && marker_place(&state->known_work, context->handle);
 }
 
+/* The caller holds the lock. */
+static bool lacks_preparation(const struct turn_state *state)
+{
+    return !state->sampling && turn_keeps_sampling_open(state);
+}
+
 struct steps {
-    bool ends, recalls, begins, holds;
+    bool prepares, ends, recalls, begins, holds;
     int patience_ms;
 };
 
@@ -139,7 +145,7 @@ static struct steps plan_steps(struct turn_context *context, uint64_t kernel)
                               .patience_ms = state->patience_ms};
     }
     enum launch_kind kind = turn_rules_note_launch(&state->rules, kernel, now_ns);
-    struct steps steps = {.patience_ms = state->patience_ms};
+    struct steps steps = {.prepares = may_try && lacks_preparation(state), .patience_ms = state->patience_ms};
     if (kind == KERNEL_IS_NEW && (state->stage == ASKING || state->stage == GRANTED))
         turn_leave(context, false);
     if (state->stage == IN_TURN) {
@@ -173,6 +179,8 @@ static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
     struct steps steps = context ? plan_steps(context, key) : (struct steps){0};
     bool is_sampling = context && context->state.is_started;
     pthread_mutex_unlock(&turn_lock);
+    if (steps.prepares)
+        turn_prepare(context, steps.patience_ms);
     if (steps.ends)
         is_sampling = !turn_end_in_launch(context, steps.recalls ? END_FOR_RECALL : END_TURN, steps.patience_ms);
     if (steps.recalls)
@@ -188,12 +196,41 @@ void turns_make_way(CUcontext handle)
         turn_end_in_launch(context, END_TURN, FIRST_PATIENCE_MS);
 }
 
-/* Instantiating may upload a graph, which does part of its first launch's work. */
-static bool readies_graph(CUpti_CallbackId id)
+static bool launches_graph(CUpti_CallbackId id)
 {
-    return id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz) || id == ID(cuGraphInstantiate) ||
-           id == ID(cuGraphInstantiate_v2) || id == ID(cuGraphInstantiateWithFlags) ||
-           id == ID(cuGraphInstantiateWithParams) || id == ID(cuGraphInstantiateWithParams_ptsz);
+    return id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz);
+}
+
+static bool makes_graph(CUpti_CallbackId id)
+{
+    return markers_call_begins_capture(id) || id == ID(cuGraphInstantiate) || id == ID(cuGraphInstantiate_v2) ||
+           id == ID(cuGraphInstantiateWithFlags) || id == ID(cuGraphInstantiateWithParams) ||
+           id == ID(cuGraphInstantiateWithParams_ptsz);
+}
+
+/* Another thread's capture or long call may keep PC sampling from opening, so each sign of a graph is a new try. */
+static void prepare_for_graph(CUcontext handle, bool is_launch)
+{
+    pthread_mutex_lock(&turn_lock);
+    struct turn_context *context = turn_settings.is_stopping ? NULL : turn_context_use(handle);
+    if (context)
+        context->state.has_graphs = true;
+    bool is_due = context && lacks_preparation(&context->state);
+    bool may_try = is_due && clock_rough_ns() >= context->state.retry_ns;
+    int patience_ms = is_due ? context->state.patience_ms : 0;
+    pthread_mutex_unlock(&turn_lock);
+    if (may_try && !markers_is_capturing())
+        turn_prepare(context, patience_ms);
+    if (!is_due || !is_launch)
+        return;
+    pthread_mutex_lock(&turn_lock);
+    bool is_missed = lacks_preparation(&context->state) && !context->state.has_missed_graph;
+    context->state.has_missed_graph |= is_missed;
+    pthread_mutex_unlock(&turn_lock);
+    if (is_missed)
+        output_warn(
+            "some graphs have no source lines: at their first launch, another thread was capturing a stream or "
+            "waiting in the driver, so PC sampling could not be made ready. With -b pc it is ready from the start");
 }
 
 static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
@@ -207,12 +244,12 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || gate_is_held())
         return;
     gate_pass(id, call);
+    if (call->callbackSite == CUPTI_API_ENTER && (makes_graph(id) || launches_graph(id)))
+        prepare_for_graph(call->context, launches_graph(id));
     if (!detach_follows_captures())
         markers_follow_captures(id, call);
     if (call->callbackSite != CUPTI_API_ENTER)
         return;
-    if (readies_graph(id) && !markers_is_capturing())
-        turn_prepare_for_graphs(call->context);
     if (launch_calls_include(domain, id) && !markers_is_capturing())
         enter_launch(id, call);
     /* Other code may be loaded where this was, and would get its samples. */

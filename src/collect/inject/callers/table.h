@@ -43,9 +43,9 @@ static inline uint64_t table_get(struct table *table, uint64_t key)
     return item ? atomic_load_explicit(&item->value, memory_order_acquire) : 0;
 }
 
-/* The same, for a table whose values fit in TABLE_ORDERED_BITS. A loop looks its keys
- * up in the same order each time, but too seldom for them to stay in the cache. So the other bits note which key came
- * next, and that is fetched ahead. Each thread has its own `latest`, which starts as NULL. */
+/* The same, for a table whose values fit in TABLE_ORDERED_BITS. A loop looks its keys up in the same order each time,
+ * but too seldom for them to stay in the cache. So a value's other bits note which key came next, and that is fetched
+ * ahead. table_get does not remove those bits. Each thread has its own `latest`, which starts as NULL. */
 static inline uint64_t table_get_in_order(struct table *table, uint64_t key, struct table_item **latest)
 {
     const uint64_t value_mask = (UINT64_C(1) << TABLE_ORDERED_BITS) - 1;
