@@ -13,6 +13,8 @@ minutes. Recordings, traces and results stay in the folder, and --again judges t
            1 % of the time is within 2 % of torch.profiler. Useful FLOPs are within 1 % of the closed form.
   graph    The same on decoding from a graph.
   cost     On host_bound.py, rafter adds at most a quarter of what torch.profiler adds with stacks and shapes.
+  discount In three loops that wait for their launches, a step less the idle time that rafter ascribes to itself is
+           within 10 % of the step with no profiler.
 """
 
 import argparse
@@ -34,8 +36,8 @@ from interleaved import Program, step_times
 from sample import WORKLOADS, Json, report
 
 CAUSES = "input", "host", "launch", "sync", "copy", "allocation", "compile"
-PREDICTION, LEAST_SHARE, OPERATOR_TIME, FLOPS, SHARE_OF_TORCHS_COST = 0.2, 0.99, 0.02, 0.01, 0.25
-GPT2_STEPS, DECODE_STEPS, COST_ROUNDS, COST_ROUND_S, TIMEOUT_S = 50, 301, 40, 0.06, 150
+PREDICTION, LEAST_SHARE, OPERATOR_TIME, FLOPS, SHARE_OF_TORCHS_COST, DISCOUNT = 0.2, 0.99, 0.02, 0.01, 0.25, 0.1
+GPT2_STEPS, DECODE_STEPS, COST_ROUNDS, COST_ROUND_S, LAST_TURN_S, TIMEOUT_S = 50, 301, 40, 0.06, 1.0, 150
 
 
 def gpt2_flops() -> float:
@@ -228,6 +230,37 @@ class Bench:
         return [report(share <= SHARE_OF_TORCHS_COST, f"a step takes {plain:.0f} us, {ours:.0f} under rafter and "
                        f"{theirs:.0f} under torch.profiler; round by round, rafter adds {share:.3f} as much")]
 
+    def time_beside_plain(self, loops: tuple[str, ...]) -> dict[str, float]:
+        """Records each loop, and gives its step with no profiler as a share of its step under rafter."""
+        commands = []
+        for loop in loops:
+            program = [sys.executable, str(WORKLOADS / "on_demand.py"), loop]
+            commands += [program, [self.rafter, "profile", "--mode", "trace", "--no-roof", "--force", "-o",
+                                   self.path(f"discount-{loop}"), "--", *program]]
+        with ExitStack() as stack:
+            programs = [Program(command, stack) for command in commands]
+            for each in programs:
+                each.wait_until_ready()
+            rounds = step_times(programs, COST_ROUNDS, COST_ROUND_S)
+            for each in programs[1::2]:
+                each.median_s(LAST_TURN_S)
+                each.process.communicate(timeout=TIMEOUT_S)
+        return {loop: median(times[2 * i] / times[2 * i + 1] for times in rounds) for i, loop in enumerate(loops)}
+
+    def discount(self) -> list[bool]:
+        saved, results = self.folder / "discount.json", []
+        if not self.is_again:
+            saved.write_text(json.dumps(self.time_beside_plain(("host_bound", "tiny_kernels", "tiny_training"))))
+        for loop, plain in json.loads(saved.read_text()).items():
+            with closing(sqlite3.connect(self.path(f"discount-{loop}"))) as database:
+                span_ns, = database.execute("SELECT max(start_ns) - min(start_ns) FROM dispatches").fetchone()
+            run = self.analyze(f"discount-{loop}", "--from", f"{span_ns - int(0.9e9 * LAST_TURN_S)}ns")["run"]
+            left = 1 - sum(cause["total_ns"] for cause in run["idle"] if cause["id"] == "profiler") / run["span_ns"]
+            results.append(report(abs(left / plain - 1) <= DISCOUNT,
+                                  f"{loop}: as a multiple of the plain step, {1 / plain:.3f} under rafter, and "
+                                  f"{left / plain:.3f} less the profiler's idle time"))
+        return results
+
     def unseen(self) -> list[bool]:
         results = []
         for path in sorted((WORKLOADS / "unseen").glob("*.py")):
@@ -240,7 +273,7 @@ class Bench:
 
 
 def main() -> int:
-    parts = "planted", "unseen", "resnet", "llama", "gpt2", "graph", "cost"
+    parts = "planted", "unseen", "resnet", "llama", "gpt2", "graph", "cost", "discount"
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="where the recordings are kept")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

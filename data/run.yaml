@@ -6,6 +6,8 @@ limits:
   long_stretch_ns: 300000   # a thread that makes no call for this long is doing work of its own, not launching
   unsampled_ns: 5000000     # the longest time between compiling and loading the code that counts as compiling
   latency_ns: 10000         # a GPU may take this long to start work that is already queued
+  tracer_share: 50          # of a launch call's time, in %, is what CUPTI's trace adds (docs/overhead.md)
+  slowest_launch_ns: 15000  # a launch call that lasts longer has waited, or done other work too
   read_back_ns: 100000      # a shorter copy to the host fetches a result: the wait is the cost, not the bytes
   least_gain: 1.1           # a smaller gain is no finding
   mostly_idle_share: 25     # with this much idle time, in %, the GPU is not the limit even where no cause is known

@@ -17,7 +17,9 @@ struct host_activity host_activity_open(const struct stretch *stretch)
                                   .recent = memory_alloc(RECENT_CALLS, sizeof(struct launch_call)),
                                   .is_feeding = memory_alloc(stretch->recording->threads.count, sizeof(bool)),
                                   .covered_ns = UNKNOWN,
-                                  .long_stretch_ns = (int64_t)run_limit("long_stretch_ns")};
+                                  .long_stretch_ns = (int64_t)run_limit("long_stretch_ns"),
+                                  .slowest_launch_ns = (int64_t)run_limit("slowest_launch_ns"),
+                                  .tracer_share = run_limit("tracer_share") / 100};
 }
 
 /* The caller that has over half of the sampled time. If none has, any sampled caller; with no samples, `otherwise`. */
@@ -97,6 +99,21 @@ static void add_call(struct host_activity *host, const struct host_call *call)
     host->compiling_ns = call->kind == HOST_COMPILE ? host->compiling_ns + call->duration_ns : 0;
 }
 
+/* What CUPTI adds to a launch cannot be timed, but like the call itself it grows with a slow or busy CPU. It is put at
+ * the call's start, beside rafter's own time. Only calls that rafter traced through CUPTI have the latter. */
+static void set_tracer_apart(const struct host_activity *host, struct host_call *call)
+{
+    if (call->kind != HOST_LAUNCH || !call->profiler_ns)
+        return;
+    int64_t working_ns = call->duration_ns < host->slowest_launch_ns ? call->duration_ns : host->slowest_launch_ns;
+    uint32_t tracer_ns = working_ns > 0 ? (uint32_t)(host->tracer_share * (double)working_ns) : 0;
+    if (tracer_ns > UINT32_MAX - call->profiler_ns)
+        return;
+    call->start_ns += tracer_ns;
+    call->duration_ns -= tracer_ns;
+    call->profiler_ns += tracer_ns;
+}
+
 int host_activity_advance(struct host_activity *host, int64_t until_ns, struct error *err)
 {
     struct host_call call;
@@ -113,6 +130,7 @@ int host_activity_advance(struct host_activity *host, int64_t until_ns, struct e
         /* A thread that only prefetches or watches may wait all the time, and hold nothing up. */
         if (host->has_feeder && !host->is_feeding[call.thread])
             continue;
+        set_tracer_apart(host, &call);
         if (call.kind == HOST_CODE)
             *ARRAY_PUSH(host->samples) = call;
         else

@@ -22,7 +22,7 @@ enum run_cause {
 extern const char *const run_cause_names[RUN_CAUSE_COUNT];
 
 /* A call, or the time between two. That time is CAUSE_LAUNCH where it is short and CAUSE_HOST where it is long, but for
- * the part that the profiler's own code took. */
+ * the part that the profiler took. */
 struct host_piece {
     int64_t start_ns, end_ns;
     int64_t correlation; /* of a call */
@@ -43,7 +43,8 @@ struct host_activity {
     struct launch_call *recent;   /* by correlation, modulo their number */
     bool *is_feeding, has_feeder; /* by thread: whether it has launched a kernel */
     ARRAY(struct host_call) samples;
-    int64_t covered_ns, long_stretch_ns;
+    int64_t covered_ns, long_stretch_ns, slowest_launch_ns;
+    double tracer_share;
     int64_t compiling_ns; /* of the calls up to covered_ns that compiled, with no other between them */
     uint32_t last_thread;
 };

@@ -147,6 +147,10 @@ static void replay_piece(struct follower *follower, const struct host_piece *pie
         follower->judged->profiler_host_ns += (double)(piece->end_ns - piece->start_ns);
         follower->judged->profiled_calls++;
     }
+    /* A launch that waited for room in the GPU's queue would only have waited longer, had it come sooner. */
+    if (piece->cause == CAUSE_LAUNCH && piece->is_call && ns > (double)follower->host.slowest_launch_ns)
+        follower->lead_ns[CAUSE_PROFILER] =
+            fmax(follower->lead_ns[CAUSE_PROFILER] - (ns - (double)follower->host.slowest_launch_ns), 0);
     if (piece->cause != CAUSE_SYNC) {
         follower->lead_ns[piece->cause] += ns;
         return;
