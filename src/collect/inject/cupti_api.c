@@ -59,9 +59,7 @@ void inject_find_clock(void)
 
 int64_t inject_now_ns(void)
 {
-    struct timespec now;
-    clock_gettime(atomic_load_explicit(&cuptis_clock, memory_order_relaxed), &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return clock_read_ns(atomic_load_explicit(&cuptis_clock, memory_order_relaxed));
 }
 
 uint64_t inject_node_id(CUgraphNode node)

@@ -52,6 +52,12 @@ static void sample(struct thread *thread, int64_t since_ns)
     last->end_ns = now_ns;
 }
 
+/* Not the time on the clock: reading a stack waits while the program forks, as a compiler's driver does. */
+static int64_t worked_ns(void)
+{
+    return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 static void *run(void *unused)
 {
     for (;;) {
@@ -59,12 +65,12 @@ static void *run(void *unused)
             continue;
         uint32_t start = current_start;
         for (int64_t since_ns = sink_now_ns(); start && start == current_start;) {
-            int64_t began_ns = clock_monotonic_ns();
+            int64_t began_ns = worked_ns();
             pthread_mutex_lock(&lock);
             for (struct thread *thread = first_thread; thread && start == current_start; thread = thread->next)
                 sample(thread, since_ns);
             pthread_mutex_unlock(&lock);
-            int64_t rest_ns = (clock_monotonic_ns() - began_ns) * REST_FACTOR;
+            int64_t rest_ns = (worked_ns() - began_ns) * REST_FACTOR;
             rest_ns = rest_ns < PERIOD_NS ? PERIOD_NS : rest_ns > LONGEST_SAMPLE_NS ? LONGEST_SAMPLE_NS : rest_ns;
             nanosleep(&(struct timespec){.tv_nsec = rest_ns}, NULL);
         }
