@@ -16,7 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map modules_seen; /* by CUPTI's id */
 static struct map by_module;    /* builds, by module and name */
 static struct map by_name;      /* the only build that has the name, or SEVERAL_BUILDS */
-static struct map by_handle;    /* by a kernel's handle, context and name */
+static struct map by_handle;    /* by a kernel's handle and context */
 static struct map by_node;      /* by CUPTI's id of a graph's node */
 static struct map parents;      /* names whose module launches kernels itself, until the user has been told */
 static struct launch_notes by_launch;
@@ -24,7 +24,7 @@ static struct launch_notes by_launch;
 /* The call that launches a kernel, while this thread is in one. */
 static _Thread_local struct launch {
     uint64_t handle; /* its key in by_handle; 0 for a graph */
-    uint64_t name;   /* a hash */
+    uint64_t name;   /* a hash; 0 once the handle is known */
     uint32_t correlation, build;
     bool is_learning; /* CUPTI has been asked to name the module */
 } current;
@@ -36,7 +36,7 @@ static uint64_t hash_text(const char *text)
 
 static uint64_t pair(uint64_t first, uint64_t second)
 {
-    return hash_bytes((const uint64_t[]){first, second}, 2 * sizeof first);
+    return hash_mix(hash_mix(0, first), second);
 }
 
 struct module {
@@ -93,13 +93,15 @@ static void set_learning(bool is_learning)
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     const void *kernel = launch_calls_kernel(id, call);
-    uint64_t name = hash_text(call->symbolName ? call->symbolName : "");
-    uint64_t handle = pair(pair((uintptr_t)kernel, (uintptr_t)call->context), name) | 1;
-    current = (struct launch){kernel ? handle : 0, name, call->correlationId, 0, current.is_learning};
+    const char *name = call->symbolName ? call->symbolName : "";
+    /* The name's length is a cheap second guard against a handle that was given to another kernel. */
+    uint64_t handle = pair(pair((uintptr_t)kernel, (uintptr_t)call->context), strlen(name)) | 1;
+    current = (struct launch){kernel ? handle : 0, 0, call->correlationId, 0, current.is_learning};
     if (!current.handle)
         return;
     uint64_t known = look_up(&by_handle, current.handle);
     current.build = (uint32_t)known;
+    current.name = known ? 0 : hash_text(name);
     launch_notes_put(&by_launch, current.correlation, current.build);
     set_learning(!known && !parts_are_late()); /* a window has that event throughout */
 }
@@ -113,7 +115,7 @@ static void leave_launch(void)
 /* Only a handle's first launch has anything to learn, but another thread's may have asked for this event. */
 static void use_module(const CUpti_ModuleResourceData *module)
 {
-    if (current.handle && current.build)
+    if (current.handle && !current.name)
         return;
     if (!look_up(&modules_seen, module->moduleId)) /* it was loaded while this part was stopped */
         add_module(module);
@@ -122,6 +124,7 @@ static void use_module(const CUpti_ModuleResourceData *module)
     current.build = (uint32_t)look_up(&by_module, pair(module->moduleId, current.name));
     launch_notes_put(&by_launch, current.correlation, current.build);
     remember(&by_handle, current.handle, current.build | LEARNT);
+    current.name = current.build ? 0 : current.name; /* a launch may name several modules */
 }
 
 /* The driver may give the handles of its kernels to others. */

@@ -25,12 +25,12 @@ static inline void launch_notes_put(struct launch_notes *notes, uint32_t correla
                           memory_order_release);
 }
 
-/* For a part's start, since CUPTI may give out the same correlation ids again. It takes no memory for unused slots. */
+/* For a part's start, since CUPTI may give out the same correlation ids again. Writing every slot also spares the
+ * launches the page faults. */
 static inline void launch_notes_clear(struct launch_notes *notes)
 {
     for (size_t i = 0; i < LAUNCH_NOTE_COUNT; i++)
-        if (notes->slots[i])
-            notes->slots[i] = 0;
+        atomic_store_explicit(&notes->slots[i], 0, memory_order_relaxed);
 }
 
 /* 0 when there is none. */

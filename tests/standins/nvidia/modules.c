@@ -3,8 +3,10 @@
 #include <cupti.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "standin.h"
 
+enum { HANDLES_IN_MODULE = 4096 };
 enum { MODULE_LIMIT = 64, NODE_LIMIT = 64, GREEN_CONTEXT_ID = 9, CAPTURED_GRAPH = 1, RUNNING_GRAPH = 2 };
 
 static CUpti_ModuleResourceData modules[MODULE_LIMIT];
@@ -56,9 +58,11 @@ static void record(const char *name, int blocks, uint32_t call, uint64_t node)
 
 void standin_launch_from(int module, const char *name, int blocks, int is_captured)
 {
+    static char handles[MODULE_LIMIT][HANDLES_IN_MODULE];
+    char *handle = &handles[module][hash_bytes(name, strlen(name)) % HANDLES_IN_MODULE];
     CUpti_CallbackData call = {.callbackSite = CUPTI_API_ENTER,
                                .symbolName = name,
-                               .functionParams = &(cuLaunchKernel_params){.f = (CUfunction)&modules[module]},
+                               .functionParams = &(cuLaunchKernel_params){.f = (CUfunction)handle},
                                .correlationId = activity_next_correlation()};
     activity_call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, &call);
     if (is_captured) {
