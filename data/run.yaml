@@ -42,7 +42,7 @@ launch:
     - ["{in_graphs} of that is spent on launching graphs, so put more work into each graph, or fuse their kernels.",
        "{graphed} of the kernels already run in graphs, and the wait is mostly for the others, so launch fewer of those.",
        "Capture the launches in a graph, fuse kernels (torch.compile), or give each launch more work."]
-    - The vendor's tracer makes each launch slower, so the gain in an untraced run is smaller.
+    - "{uncounted_tracer} makes each launch slower, so the gain in an untraced run is smaller."
 sync:
   evidence:
     - ["{time} in which the GPU has no work queued because the CPU synchronised with it, at {place}.",

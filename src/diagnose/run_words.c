@@ -96,6 +96,7 @@ static void know_the_run(struct words *words, const struct run_diagnosis *run, c
     }
     know_time(words, "long_stretch", run_limit("long_stretch_ns"), true);
     know_time(words, "queued", scale * judged->queued_ns, 2 * scale * judged->queued_ns > run->idle_ns);
+    know(words, "uncounted_tracer", run->profiler_host_ns > 0 ? NULL : "The vendor's tracer");
     know(words, "lacks_host", has_host ? NULL : "The recording");
     know_share(words, "short_gaps", has_host ? 0 : scale * judged->short_gaps_ns / run->idle_ns);
     know_share(words, "long_gaps", has_host ? 0 : 1 - scale * judged->short_gaps_ns / run->idle_ns);

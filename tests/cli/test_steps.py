@@ -5,7 +5,7 @@ import unittest
 
 from harness import SHARED, RafterTest, needs_shared
 from recordings import launch, write
-from traces import Program
+from traces import LAUNCH, Program
 
 LAYERS = 10
 
@@ -403,9 +403,9 @@ class Causes(StepsTest):
                 for finding in verdict["findings"]:
                     self.assert_close(finding["predicted_ns"], step_ns(fault=fixed), 0.05)
         calls = 2 * LAYERS + 6
-        self.assert_close(own["host_ns"], calls * 9000, 0.02)
+        self.assert_close(own["host_ns"], calls * 9000 + (calls - 3) * 1000 * LAUNCH, 0.02)
         self.assertRegex(" ".join(self.rafter("explain", path, "run").stdout.split()),
-                         f"us in rafter's code, at {calls} calls")
+                         f"us on profiling, at {calls} calls")
 
     def test_a_loop_that_only_the_profiler_slows_gets_no_finding(self):
         program = Program(profiler=9)
@@ -414,6 +414,17 @@ class Causes(StepsTest):
         path = self.stored(program, "UPDATE host_calls SET profiler_ns = 9000")
         run = self.json("analyze", path, "-b", "time")["run"]
         self.assertEqual(([cause["id"] for cause in run["idle"]], run["verdict"]["bound"]), (["profiler"], "gpu"))
+
+    def test_launches_that_waited_for_the_queue_leave_the_profiler_no_blame_for_later_work(self):
+        program = Program(profiler=9)
+        for number in range(2000):
+            program.call("cudaLaunchKernel", max(program.gpu_free - 1000 - program.now, 2 * LAUNCH))
+            program.enqueue("kernel", "only", 100, grid=[132, 1, 1], block=[128, 1, 1])
+        program.work(program.gpu_free - program.now + 20000)
+        program.launch("last", 100)
+        path = self.stored(program, "UPDATE host_calls SET profiler_ns = 9000")
+        idle = {cause["id"]: cause["total_ns"] for cause in self.json("analyze", path, "-b", "time")["run"]["idle"]}
+        self.assert_close(idle["host"], 20e6, 0.01)
 
     def test_without_host_calls_it_leads_with_the_idle_time_and_blames_nothing(self):
         for fault, words in ("input", "or more"), ("launch", "under"):

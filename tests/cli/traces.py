@@ -8,7 +8,7 @@ LAUNCH = 5  # how long a launch call takes
 
 class Program:
     def __init__(self, start=1000, profiler=0):
-        self.profiler = profiler  # the time that a profiler takes before each call
+        self.profiler = profiler  # the time that a profiler takes before each call; it also doubles a launch call
         self.events = []
         self.now = self.gpu_free = start
         self.tid = 1
@@ -56,7 +56,7 @@ class Program:
         self.event(category, name, start, duration, device=0, stream=7, correlation=self.correlation, **args)
 
     def launch(self, name, duration):
-        self.call("cudaLaunchKernel", LAUNCH)
+        self.call("cudaLaunchKernel", 2 * LAUNCH if self.profiler else LAUNCH)
         self.enqueue("kernel", name, duration, grid=[132, 1, 1], block=[128, 1, 1])
 
     def copy(self, duration, direction="HtoD"):

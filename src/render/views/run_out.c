@@ -165,10 +165,12 @@ void run_print_arithmetic(const struct run_diagnosis *run, const struct text_sty
         profiler.text, span.text, profiler.text, number_exact(run_limit("least_gain")).text);
     if (run->profiler_host_ns > 0)
         text_printf(&text,
-                    " The profiler's own is the idle time that rafter caused. The host spent %s in rafter's code, at "
-                    "%s calls, including any pauses. What the vendor's tracer adds inside a call is not measured, and "
-                    "counts as the program's.",
-                    styled_time(style, run->profiler_host_ns).text, number_grouped(run->profiled_calls, 0).text);
+                    " The profiler's own is the idle time that rafter caused. The host spent %s on profiling, at "
+                    "%s calls, including any pauses. That is the measured time in rafter's code, plus an estimate for "
+                    "CUPTI: %s %% of each launch call, or of %s if the call took longer.",
+                    styled_time(style, run->profiler_host_ns).text, number_grouped(run->profiled_calls, 0).text,
+                    number_exact(run_limit("tracer_share")).text,
+                    styled_time(style, run_limit("slowest_launch_ns")).text);
     if (!isnan(run->waiting_ns))
         text_printf(&text, " In collectives, a GPU waits %s for the others to arrive, mostly for GPU %d.",
                     styled_time(style, run->waiting_ns).text, run->slowest_gpu->ordinal);
