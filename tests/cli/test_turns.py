@@ -113,7 +113,7 @@ class Turns(StandInTest):
         self.assertEqual(set(self.samples()), {"plain", "node"})
         self.assertEqual((self.pauses("starting"), self.pauses("ending")), (2, 2))
 
-    def test_a_late_graph_is_sampled_though_another_thread_captures_at_its_first_launch(self):
+    def test_a_late_graph_is_sampled_though_a_stream_is_being_captured_at_its_first_launch(self):
         done = self.run_loop("""
             loop(1.5, ('plain', 100))
             gpu.driver.standin_capture(1); gpu.run('node', 2000, 100, in_graph=True); gpu.driver.standin_capture(0)

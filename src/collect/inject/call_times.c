@@ -25,7 +25,7 @@ static void enter(enum host_call_kind kind, CUpti_CallbackId id, uint32_t correl
 static void leave(void)
 {
     current.end_ns = own_time_entered_ns();
-    own_time_skip();
+    own_time_take(current.end_ns); /* the short rest of this visit is not worth another reading of the clock */
     /* The clock may have been set back. And a call that outlasted a stop has a caller of another stream's. */
     if (current.end_ns >= current.start_ns && current.start_ns >= started_ns)
         output_record_later(STREAM_CALL, &current, sizeof current);

@@ -117,7 +117,7 @@ static void on_call(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     bool is_launch = launch_calls_include(CUPTI_CB_DOMAIN_DRIVER_API, id),
          enters = call->callbackSite == CUPTI_API_ENTER;
-    bool is_graph = id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz);
+    bool is_graph = launch_calls_launch_graph(id);
     markers_follow_captures(id, call);
     if (!is_launch && !is_wait(id))
         return;

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "collect/inject/exact_counting.h"
 #include "collect/inject/exact_driver.h"
+#include "collect/inject/launch_calls.h"
 #include "collect/inject/output.h"
 #include "collect/inject/settings.h"
 
@@ -129,7 +130,7 @@ static void prepare_context(struct context *context, CUstream stream)
 
 static void enter_launch(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
-    bool is_graph = id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch || id == CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch_ptsz;
+    bool is_graph = launch_calls_launch_graph(id);
     struct context *context = enter_call(id, call);
     if (!context)
         return;

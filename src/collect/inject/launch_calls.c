@@ -24,6 +24,11 @@ bool launch_calls_include(CUpti_CallbackDomain domain, CUpti_CallbackId id)
     return false;
 }
 
+bool launch_calls_launch_graph(CUpti_CallbackId id)
+{
+    return id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz);
+}
+
 const void *launch_calls_kernel(CUpti_CallbackId id, const CUpti_CallbackData *call)
 {
     if (id == ID(cuLaunchKernel) || id == ID(cuLaunchKernel_ptsz))

@@ -8,6 +8,7 @@
 /* For a part's start: enables the callbacks of all of them, those that launch graphs included. */
 bool launch_calls_follow(void);
 bool launch_calls_include(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+bool launch_calls_launch_graph(CUpti_CallbackId id);
 /* The kernel that one of these calls launches: a CUfunction or a CUkernel. NULL for a graph. */
 const void *launch_calls_kernel(CUpti_CallbackId id, const CUpti_CallbackData *call);
 

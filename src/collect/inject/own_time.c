@@ -42,8 +42,3 @@ int64_t own_time_take(int64_t now_ns)
     own.since_ns = own.total_ns = 0;
     return total_ns;
 }
-
-void own_time_skip(void)
-{
-    own.since_ns = 0;
-}

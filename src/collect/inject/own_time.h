@@ -10,9 +10,7 @@ void own_time_keep(bool is_kept);
 void own_time_enter(void);
 void own_time_leave(void);
 
-/* These are for use between them, and times are on CUPTI's clock. */
+/* These two are for use between them, and times are on CUPTI's clock. */
 int64_t own_time_entered_ns(void);
 /* The thread's time in the library from the last such call until `now_ns`. The rest of this visit is not counted. */
 int64_t own_time_take(int64_t now_ns);
-/* Leaves a short visit uncounted, which saves reading the clock at its end. For one that follows own_time_take. */
-void own_time_skip(void);

@@ -306,7 +306,7 @@ void parts_tick(void)
 
 void parts_command(const struct control_message *message)
 {
-    for (size_t i = 0; running && i < part_count; i++)
+    for (size_t i = 0; i < part_count; i++)
         if (is_running(i) && parts[i]->command)
             parts[i]->command(message);
 }

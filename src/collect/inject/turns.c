@@ -196,11 +196,6 @@ void turns_make_way(CUcontext handle)
         turn_end_in_launch(context, END_TURN, FIRST_PATIENCE_MS);
 }
 
-static bool launches_graph(CUpti_CallbackId id)
-{
-    return id == ID(cuGraphLaunch) || id == ID(cuGraphLaunch_ptsz);
-}
-
 static bool makes_graph(CUpti_CallbackId id)
 {
     return markers_call_begins_capture(id) || id == ID(cuGraphInstantiate) || id == ID(cuGraphInstantiate_v2) ||
@@ -244,8 +239,8 @@ static void on_callback(CUpti_CallbackDomain domain, CUpti_CallbackId id, const 
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || gate_is_held())
         return;
     gate_pass(id, call);
-    if (call->callbackSite == CUPTI_API_ENTER && (makes_graph(id) || launches_graph(id)))
-        prepare_for_graph(call->context, launches_graph(id));
+    if (call->callbackSite == CUPTI_API_ENTER && (makes_graph(id) || launch_calls_launch_graph(id)))
+        prepare_for_graph(call->context, launch_calls_launch_graph(id));
     if (!detach_follows_captures())
         markers_follow_captures(id, call);
     if (call->callbackSite != CUPTI_API_ENTER)

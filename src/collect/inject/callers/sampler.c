@@ -52,7 +52,7 @@ static void sample(struct thread *thread, int64_t since_ns)
     last->end_ns = now_ns;
 }
 
-/* Not the time on the clock: reading a stack waits while the program forks, as a compiler's driver does. */
+/* Not the time on the clock: a reading that was only held up must not earn a long rest. */
 static int64_t worked_ns(void)
 {
     return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
